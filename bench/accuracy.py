@@ -1,0 +1,92 @@
+"""LAPACK's test ratios, for each matrix of a NumPy or PyTorch batch. A result passes if `ratio < LIMIT`.
+
+Residuals are formed in the next higher precision, whose range is wide enough that they cannot overflow. PyTorch
+has nothing above float64.
+"""
+
+import sys
+from typing import Any
+
+import numpy as np
+
+Array = Any
+LIMIT = 30
+
+
+def _module(x: Array) -> Any:
+    return np if isinstance(x, np.ndarray) else sys.modules["torch"]
+
+
+def _eps(x: Array) -> float:
+    return float(_module(x).finfo(x.dtype).eps) / 2
+
+
+def precise(x: Array) -> Array:
+    if isinstance(x, np.ndarray):
+        higher = np.float64 if np.finfo(x.dtype).bits == 32 else np.longdouble
+        return x.astype(np.result_type(x.dtype, higher))
+    return x.cdouble() if x.is_complex() else x.double()
+
+
+def _identity(like: Array, rows: int, columns: int) -> Array:
+    return _module(like).eye(rows, columns, dtype=like.dtype, device=like.device)
+
+
+def _column_norms(x: Array) -> Array:
+    return abs(x).sum(-2)
+
+
+def _norm(x: Array) -> Array:
+    return _module(x).amax(_column_norms(x), -1)
+
+
+def _ratio(error: Array, scale: Array) -> Array:
+    return error / (scale + ((error == 0) & (scale == 0)))
+
+
+def permutation(pivots: Array, rows: int) -> Array:
+    """For a batch with one dimension."""
+    xp = _module(pivots)
+    each = xp.arange(len(pivots), device=pivots.device)
+    order = xp.tile(xp.arange(rows, device=pivots.device), (len(pivots), 1))
+    for k in range(pivots.shape[-1]):
+        upper = order[:, k] + 0
+        order[:, k] = order[each, pivots[:, k]]
+        order[each, pivots[:, k]] = upper
+    return order
+
+
+def lu_ratio(a: Array, lu: Array, pivots: Array) -> Array:
+    """‖P L U − A‖ / (n ‖A‖ eps)"""
+    xp, eps = _module(a), _eps(lu)
+    a, lu = precise(a), precise(lu)
+    rows, columns = a.shape[-2:]
+    steps = min(rows, columns)
+    product = (xp.tril(lu[..., :steps], -1) + _identity(lu, rows, steps)) @ xp.triu(lu[..., :steps, :])
+    permuted = a[xp.arange(len(a), device=a.device)[:, None], permutation(pivots, rows)]
+    return _ratio(_norm(product - permuted), columns * _norm(a) * eps)
+
+
+def solve_ratio(a: Array, b: Array, x: Array) -> Array:
+    """‖b − A x‖ / (‖A‖ ‖x‖ eps) for the worst column, and over n past the sizes that LAPACK tests."""
+    eps, n = _eps(x), a.shape[-1]
+    a, b, x = precise(a), precise(b), precise(x)
+    scale = _norm(a)[..., None] * _column_norms(x) * eps * (n if n > 50 else 1)
+    return _module(a).amax(_ratio(_column_norms(b - a @ x), scale), -1)
+
+
+def inverse_ratio(a: Array, inverse: Array) -> Array:
+    """‖I − A⁻¹ A‖ / (n ‖A‖ ‖A⁻¹‖ eps)"""
+    eps, n = _eps(inverse), a.shape[-1]
+    a, inverse = precise(a), precise(inverse)
+    return _ratio(_norm(_identity(a, n, n) - inverse @ a), n * _norm(a) * _norm(inverse) * eps)
+
+
+def slogdet_ratio(a: Array, sign: Array, logabsdet: Array) -> Array:
+    """The relative error of the determinant over n κ eps, what a backward error of eps can cause, with room
+    for rounding its logarithm."""
+    xp, eps, n = _module(a), _eps(logabsdet), a.shape[-1]
+    a = a.astype(np.result_type(a.dtype, np.float64)) if xp is np else precise(a)
+    true_sign, true_log = xp.linalg.slogdet(a)
+    error = abs(sign - true_sign) + abs(logabsdet - true_log)
+    return error / ((n * _norm(a) * _norm(xp.linalg.inv(a)) + abs(true_log)) * eps)

@@ -1,0 +1,34 @@
+"""Linear algebra on many matrices at once.
+
+NumPy, PyTorch, JAX or CuPy arrays go in, with any batch dimensions and strides, and the same kind comes out on
+the same device. A matrix that fails gets NaN results and harms no other. To learn of it, pass
+`return_info=True`, which makes the result `(result, info)`, or `check=True`, which waits and raises
+`numpy.linalg.LinAlgError`.
+"""
+
+from shoal._library import devices, version
+from shoal._lu import (
+    SlogdetResult,
+    det,
+    inv,
+    lu_factor,
+    lu_solve,
+    pivots_to_permutation,
+    slogdet,
+    solve,
+    solve_triangular,
+)
+
+__version__ = version()
+__all__ = [
+    "SlogdetResult",
+    "det",
+    "devices",
+    "inv",
+    "lu_factor",
+    "lu_solve",
+    "pivots_to_permutation",
+    "slogdet",
+    "solve",
+    "solve_triangular",
+]

@@ -1,0 +1,95 @@
+"""What Shoal needs from a kind of array."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from types import ModuleType
+from typing import Any, NamedTuple
+
+from shoal._library import NO_VIEW, OPERATIONS, Context, View
+
+Array = Any
+Shape = tuple[int, ...]
+
+
+class Input(NamedTuple):
+    name: str
+    array: Array
+    rank: int  # how many trailing dimensions are not batch dimensions
+
+
+class Output(NamedTuple):
+    shape: Shape
+    type: str
+
+
+class Framework(ABC):
+    module: ModuleType
+
+    def type_of(self, array: Array) -> str:
+        return str(array.dtype.name)
+
+    @abstractmethod
+    def adopt(self, host: Array, like: Array) -> Array:
+        """A NumPy array as one of this kind, beside `like`."""
+
+    @abstractmethod
+    def usable(self, name: str, array: Array, type_name: str) -> Array:
+        """The array with this type, in a form that Shoal can read: itself, if it already is."""
+
+    @abstractmethod
+    def run(
+        self,
+        operation: str,
+        options: tuple[int, ...],
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        spare: Array,
+    ) -> list[Array]:
+        """The outputs, less `info` if the last is missing. `spare`, an input, may become the first."""
+
+
+class PointerFramework(Framework):
+    """Arrays that Shoal reads and writes directly, by address."""
+
+    @abstractmethod
+    def view(self, array: Array) -> View: ...
+
+    @abstractmethod
+    def empty(self, output: Output, like: Array) -> Array: ...
+
+    @abstractmethod
+    def context(self, like: Array) -> Context:
+        """For the array's device, on the current stream."""
+
+    def claim(self, array: Array) -> bool:
+        """Whether the array may be overwritten, which it then will be."""
+        return True
+
+    def _replaces(self, spare: Array, output: Output) -> bool:
+        if spare is None or tuple(spare.shape) != output.shape:
+            return False
+        steps = zip(output.shape, self.view(spare).strides, strict=False)
+        return all(stride or extent == 1 for extent, stride in steps) and self.claim(spare)
+
+    def run(
+        self,
+        operation: str,
+        options: tuple[int, ...],
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        spare: Array,
+    ) -> list[Array]:
+        like = inputs[0].array
+        for other in inputs[1:]:
+            if other.array.device != like.device:
+                where = f"{inputs[0].name} is on {like.device}, but {other.name} is on {other.array.device}"
+                raise ValueError(f"{operation}: {where}")
+        context = self.context(like)
+        results = [spare] if self._replaces(spare, outputs[0]) else []
+        results += [self.empty(output, like) for output in outputs[len(results) :]]
+        self.call(context, operation, options, [given.array for given in inputs] + results)
+        return results
+
+    def call(self, context: Context, operation: str, options: tuple[int, ...], arrays: list[Array]) -> None:
+        absent = [NO_VIEW] * (OPERATIONS[operation][1] - len(arrays))
+        context.call(operation, *options, *map(self.view, arrays), *absent)

@@ -1,0 +1,67 @@
+"""JAX's arrays are immutable and its streams private, so calls go through XLA's foreign function interface."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+
+import jax
+import numpy as np
+
+from shoal._frameworks.base import Array, Framework, Input, Output
+from shoal._frameworks.numpy import name_of
+from shoal._library import OPERATIONS, library
+
+TARGET = "shoal_call"
+MOST_OPTIONS = 3
+
+
+@lru_cache(maxsize=1024)
+def _compiled(
+    operation: str, options: tuple[int, ...], ranks: tuple[int, ...], outputs: tuple[Output, ...]
+) -> Callable[..., list[Array]]:
+    def call(*arrays: Array) -> list[Array]:
+        batch = np.broadcast_shapes(*(x.shape[: x.ndim - rank] for x, rank in zip(arrays, ranks, strict=True)))
+        # With equal numbers of batch dimensions, the one that vmap adds lines up too.
+        aligned = [jax.lax.broadcast_to_rank(x, len(batch) + rank) for x, rank in zip(arrays, ranks, strict=True)]
+        unwanted_info = [Output(batch, "int32")] * (OPERATIONS[operation][1] - len(arrays) - len(outputs))
+        shapes = [
+            jax.ShapeDtypeStruct(shape, jax.dtypes.canonicalize_dtype(type_name))
+            for shape, type_name in (*outputs, *unwanted_info)
+        ]
+        padded = np.array([*options, *[0] * (MOST_OPTIONS - len(options))], np.int32)
+        results = jax.ffi.ffi_call(TARGET, shapes, vmap_method="expand_dims")(
+            *aligned, operation=operation, options=padded
+        )
+        return list(results[: len(outputs)])
+
+    call.__name__ = f"shoal_{operation}"
+    compiled: Callable[..., list[Array]] = jax.jit(call)
+    return compiled
+
+
+class Adapter(Framework):
+    module = jax.numpy
+
+    def __init__(self) -> None:
+        for platform, handler in (("cpu", library.shoal_xla_cpu), ("CUDA", library.shoal_xla_cuda)):
+            jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(handler), platform=platform)
+
+    def type_of(self, array: Array) -> str:
+        return name_of(array.dtype)
+
+    def adopt(self, host: Array, like: Array) -> Array:
+        return jax.numpy.asarray(host)
+
+    def usable(self, name: str, array: Array, type_name: str) -> Array:
+        dtype = jax.dtypes.canonicalize_dtype(type_name)
+        return array if array.dtype == dtype else array.astype(dtype)
+
+    def run(
+        self,
+        operation: str,
+        options: tuple[int, ...],
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        spare: Array,
+    ) -> list[Array]:
+        ranks = tuple(given.rank for given in inputs)
+        return _compiled(operation, options, ranks, tuple(outputs))(*(given.array for given in inputs))

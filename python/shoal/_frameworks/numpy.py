@@ -1,0 +1,53 @@
+from functools import lru_cache
+
+import numpy as np
+
+from shoal._frameworks.base import Array, Output, PointerFramework
+from shoal._library import Context, View, make_view
+
+
+@lru_cache(maxsize=64)
+def name_of(dtype: np.dtype[np.generic]) -> str:
+    """NumPy takes microseconds to spell it."""
+    return dtype.name
+
+
+def strided_view(address: int, array: Array) -> View:
+    size = array.itemsize
+    return make_view(address, name_of(array.dtype), array.shape, [step // size for step in array.strides])
+
+
+def has_whole_strides(array: Array) -> bool:
+    """A field of a record array may not."""
+    return array.flags.c_contiguous or not any(step % array.itemsize for step in array.strides)
+
+
+class Adapter(PointerFramework):
+    module = np
+
+    def __init__(self) -> None:
+        self._context = Context("cpu")
+
+    def type_of(self, array: Array) -> str:
+        return name_of(array.dtype)
+
+    def adopt(self, host: Array, like: Array) -> Array:
+        return host
+
+    def usable(self, name: str, array: Array, type_name: str) -> Array:
+        if type(array) is not np.ndarray and np.ma.is_masked(array):
+            raise TypeError(f"{name} has masked entries; fill them first")
+        array = np.asarray(array, type_name)
+        return array if array.flags.aligned and has_whole_strides(array) else array.copy()
+
+    def view(self, array: Array) -> View:
+        return strided_view(array.ctypes.data, array)
+
+    def empty(self, output: Output, like: Array) -> Array:
+        return np.empty(*output)
+
+    def context(self, like: Array) -> Context:
+        return self._context
+
+    def claim(self, array: Array) -> bool:
+        return bool(array.flags.writeable)

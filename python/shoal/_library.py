@@ -1,0 +1,134 @@
+"""libshoal through ctypes."""
+
+import ctypes
+import importlib.util
+import itertools
+import struct
+import weakref
+from collections.abc import Callable, Sequence
+from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
+from pathlib import Path
+
+MAX_DIMS = 8
+TYPE_CODES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4, "int32": 5}
+ERRORS = {1: ValueError, 3: MemoryError}
+
+# How many enumerations and arrays follow each operation's context.
+OPERATIONS = {
+    "lu_factor": (0, 4),
+    "pivots_to_permutation": (0, 2),
+    "lu_solve": (1, 5),
+    "solve_triangular": (3, 4),
+    "solve": (0, 4),
+    "inv": (0, 3),
+    "det": (0, 3),
+    "slogdet": (0, 4),
+}
+
+
+class View(ctypes.Structure):
+    """shoal_array"""
+
+    _fields_ = (
+        ("data", c_void_p),
+        ("type", c_int),
+        ("ndim", c_int32),
+        ("shape", c_int64 * MAX_DIMS),
+        ("strides", c_int64 * MAX_DIMS),
+    )
+
+
+NO_VIEW = View()
+_PACKERS = [struct.Struct("Pii" + 2 * f"{n}q{8 * (MAX_DIMS - n)}x").pack for n in range(MAX_DIMS + 1)]
+
+
+def make_view(address: int, type_name: str, shape: Sequence[int], strides: Sequence[int]) -> View:
+    packed = _PACKERS[len(shape)](address, TYPE_CODES[type_name], len(shape), *shape, *strides)
+    return View.from_buffer_copy(packed)
+
+
+Allocate = ctypes.CFUNCTYPE(c_void_p, c_void_p, c_size_t, c_void_p)
+Release = ctypes.CFUNCTYPE(None, c_void_p, c_void_p, c_size_t, c_void_p)
+
+
+class Allocator(ctypes.Structure):
+    """shoal_allocator"""
+
+    _fields_ = (("allocate", Allocate), ("release", Release), ("state", c_void_p))
+
+
+def openblas_path() -> Path:
+    """Found without importing its package, which would expose its symbols to SciPy's own copy."""
+    spec = importlib.util.find_spec("scipy_openblas32")
+    if spec is None or spec.origin is None:
+        raise ImportError("Shoal needs the scipy-openblas32 package")
+    return Path(spec.origin).parent / "lib" / "libscipy_openblas.so"
+
+
+def load(path: Path) -> ctypes.CDLL:
+    ctypes.CDLL(str(openblas_path()))
+    loaded = ctypes.CDLL(str(path))
+    for name in ("last_error", "version", "device"):
+        getattr(loaded, f"shoal_{name}").restype = c_char_p
+    loaded.shoal_close.restype = None
+    loaded.shoal_open.argtypes = (c_char_p, POINTER(c_void_p))
+    after_context: dict[str, list[type]] = {
+        "close": [],
+        "device": [],
+        "set_stream": [c_void_p],
+        "set_threads": [c_int],
+        "set_allocator": [Allocator],
+        "allocate": [c_size_t, POINTER(c_void_p)],
+        "free": [c_void_p],
+        "copy": [c_void_p, c_void_p, c_size_t],
+        "wait": [],
+    }
+    for name, (options, arrays) in OPERATIONS.items():
+        after_context[name] = [*[c_int] * options, *[View] * arrays]
+    for name, types in after_context.items():
+        getattr(loaded, f"shoal_{name}").argtypes = [c_void_p, *types]
+    return loaded
+
+
+PATH = Path(__file__).with_name("libshoal.so")
+library = load(PATH)
+
+
+class Context:
+    """shoal_context"""
+
+    def __init__(self, device: str | None, source: ctypes.CDLL = library) -> None:
+        self.library = source
+        self.handle = c_void_p()
+        self._check(source.shoal_open(device and device.encode(), ctypes.byref(self.handle)))
+        weakref.finalize(self, source.shoal_close, self.handle).atexit = False
+
+    def _check(self, status: int) -> None:
+        if status:
+            raise ERRORS.get(status, RuntimeError)(self.library.shoal_last_error().decode(errors="replace"))
+
+    def call(self, function: str, *arguments: object) -> None:
+        self._check(getattr(self.library, "shoal_" + function)(self.handle, *arguments))
+
+    def use_allocator(self, allocate: Callable[[int], int | None], release: Callable[[int], object]) -> None:
+        self._allocator = Allocator(
+            Allocate(lambda _state, size, _stream: allocate(size)),
+            Release(lambda _state, memory, _size, _stream: release(memory)),
+        )
+        self.call("set_allocator", self._allocator)
+
+
+def version() -> str:
+    return str(library.shoal_version().decode())
+
+
+def devices() -> list[str]:
+    """The devices that Shoal can open: "cpu", then "cuda:0", "cuda:1" and so on."""
+    found = ["cpu"]
+    for ordinal in itertools.count():
+        try:
+            Context(f"cuda:{ordinal}")
+        except RuntimeError:
+            break
+        found.append(f"cuda:{ordinal}")
+    return found

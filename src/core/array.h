@@ -1,0 +1,14 @@
+/* Facts about element types and array views. */
+#pragma once
+#include "kernel/base.h"
+#include "shoal.h"
+
+/* 0 for a value that is no type. */
+int type_size(shoal_type type);
+const char *type_name(shoal_type type);
+shoal_type real_type(shoal_type type);
+
+/* The extent `back` places from the end, or 0 if there is none. Safe on an unchecked array. */
+i64 trailing_extent(const shoal_array *array, int back);
+
+bool is_empty(const shoal_array *array);

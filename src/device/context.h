@@ -1,0 +1,15 @@
+#pragma once
+#include "device/gpu.h"
+#include "shoal.h"
+
+struct shoal_context {
+    gpu_device *gpu; /* NULL on the CPU */
+    void *stream;
+    shoal_allocator allocator;
+    int threads;
+};
+
+shoal_status check_context(const shoal_context *context);
+
+/* Fails, naming the argument, if the context's device cannot reach `data`. */
+shoal_status check_residence(const shoal_context *context, const char *name, const void *data);

@@ -1,0 +1,74 @@
+#include "device/cpu.h"
+
+#include <fenv.h>
+#include <omp.h>
+#include <stdlib.h>
+
+#include "core/array.h"
+#include "core/error.h"
+#include "device/context.h"
+#include "device/fork.h"
+
+typedef enum { BASELINE, AVX2, AVX512 } instruction_set;
+
+/* Waking a thread takes a few microseconds, and so does each trip to the queue of work. */
+enum { LEAST_COST_OF_A_THREAD = 20000, RANGES_FOR_A_THREAD = 8, PAGE_BYTES = 4096 };
+
+static instruction_set chosen;
+
+__attribute__((constructor)) static void choose_instruction_set(void) {
+#ifdef __x86_64__
+    __builtin_cpu_init();
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) chosen = AVX2;
+    if (chosen == AVX2 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") &&
+        __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
+        chosen = AVX512;
+#endif
+    const char *limit = getenv("SHOAL_CPU");
+    if (limit && strcmp(limit, "baseline") == 0) chosen = BASELINE;
+    if (limit && strcmp(limit, "avx2") == 0) chosen = MIN(chosen, AVX2);
+}
+
+int cpu_build(shoal_type type) { return 4 * (int)chosen + (int)type - SHOAL_F32; }
+int cpu_lanes(shoal_type type) { return (16 << chosen) / type_size(real_type(type)); }
+
+static int thread_count(const shoal_context *context, const cpu_work *work) {
+    if (is_forked_child()) return 1; /* libgomp would wait for ever for the parent's threads */
+    int threads = context->threads ? MIN(context->threads, omp_get_num_procs()) : omp_get_max_threads();
+    if (work->most_threads) threads = MIN(threads, work->most_threads);
+    const double worthwhile = work->cost * (double)work->count / LEAST_COST_OF_A_THREAD;
+    if (worthwhile < threads) threads = MAX((int)worthwhile, 1);
+    return (int)MIN(threads, CEIL_DIV(work->count, work->grain));
+}
+
+/* The caller's thread may flush subnormals, as XLA's do, or trap on NaN. Results must not depend on that. */
+static bool run_range(const cpu_work *work, i64 first, i64 count, void *scratch) {
+    fenv_t callers;
+    fegetenv(&callers);
+    fesetenv(FE_DFL_ENV);
+    const bool done = work->kernel(work->job, first, count, scratch);
+    fesetenv(&callers);
+    return done;
+}
+
+static bool run_threads(const cpu_work *work, int threads, char *scratch, size_t scratch_step) {
+    const i64 range = ROUND_UP(CEIL_DIV(work->count, (i64)threads * RANGES_FOR_A_THREAD), work->grain);
+    bool done = true;
+#pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(&& : done)
+    for (i64 first = 0; first < work->count; first += range)
+        done &= run_range(work, first, MIN(range, work->count - first),
+                             scratch + scratch_step * omp_get_thread_num());
+    return done;
+}
+
+shoal_status run_on_cpu(const shoal_context *context, const cpu_work *work) {
+    const int threads = thread_count(context, work);
+    const size_t step = ROUND_UP(work->scratch_bytes + 1, PAGE_BYTES);
+    size_t bytes = 0;
+    char *scratch = __builtin_mul_overflow(step, threads, &bytes) ? NULL : aligned_alloc(64, bytes);
+    if (!scratch) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %d × %zu bytes of scratch", threads, step);
+    const bool done =
+        threads == 1 ? run_range(work, 0, work->count, scratch) : run_threads(work, threads, scratch, step);
+    free(scratch);
+    return done ? SHOAL_OK : fail(SHOAL_OUT_OF_MEMORY, "no memory for scratch");
+}

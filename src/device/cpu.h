@@ -1,0 +1,36 @@
+/* The one way to run a CPU kernel. Each is built for every type and instruction set. */
+#pragma once
+#include "kernel/base.h"
+#include "shoal.h"
+
+/* Does matrices first to first + count - 1, and is false only if it ran out of memory. */
+typedef bool cpu_kernel(const void *job, i64 first, i64 count, void *scratch);
+
+/* Within a kernel's file: `name`, with the instruction set and type that it is being built for. */
+#define CPU_KERNEL(name) JOIN(name, CPU_KERNEL_SUFFIX)
+#define JOIN(a, b) JOIN_EXPANDED(a, b)
+#define JOIN_EXPANDED(a, b) a##b
+
+/* Every build of a kernel, by instruction set and then type. */
+#define CPU_TYPES(name) name##_F32, name##_F64, name##_C64, name##_C128
+#ifdef __x86_64__
+#define CPU_BUILDS(name) CPU_TYPES(name##_baseline), CPU_TYPES(name##_avx2), CPU_TYPES(name##_avx512)
+#else
+#define CPU_BUILDS(name) CPU_TYPES(name##_baseline)
+#endif
+
+/* Which of CPU_BUILDS suits this processor, and how many matrices its vectors hold. */
+int cpu_build(shoal_type type);
+int cpu_lanes(shoal_type type);
+
+typedef struct {
+    cpu_kernel *kernel;
+    const void *job;
+    i64 count;
+    int grain;            /* the kernel's ranges start at multiples of this */
+    double cost;          /* of one matrix, very roughly in nanoseconds */
+    size_t scratch_bytes; /* for each thread, aligned for any vector */
+    int most_threads;     /* 0 for no limit but the context's */
+} cpu_work;
+
+shoal_status run_on_cpu(const shoal_context *context, const cpu_work *work);

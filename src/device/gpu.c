@@ -1,0 +1,54 @@
+#include "device/gpu.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "core/error.h"
+#include "device/fork.h"
+
+static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
+static gpu_device *_Atomic opened;
+
+static shoal_status find_or_open(const gpu_driver *driver, int ordinal, gpu_device **result) {
+    for (*result = opened; *result; *result = (*result)->next)
+        if ((*result)->driver == driver && (*result)->ordinal == ordinal) return SHOAL_OK;
+    gpu_device gpu = {.driver = driver, .ordinal = ordinal, .next = opened};
+    snprintf(gpu.name, sizeof gpu.name, "%s:%d", driver->name, ordinal);
+    const shoal_status status = driver->open(&gpu);
+    if (status != SHOAL_OK) return fail(status, "cannot use %s: %s", gpu.name, shoal_last_error());
+    *result = malloc(sizeof gpu);
+    if (!*result) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %s", gpu.name);
+    **result = gpu;
+    opened = *result;
+    return SHOAL_OK;
+}
+
+shoal_status open_gpu(const char *name, gpu_device **gpu) {
+    const size_t length = strcspn(name, ":");
+    const char *number = name[length] ? name + length + 1 : "0";
+    const size_t digits = strspn(number, "0123456789");
+    for (const gpu_driver *const *driver = gpu_drivers; *driver; driver++) {
+        if (strlen((*driver)->name) != length || strncmp((*driver)->name, name, length) != 0) continue;
+        if (digits == 0 || digits > 6 || number[digits]) break;
+        pthread_mutex_lock(&opening);
+        const shoal_status status = find_or_open(*driver, (int)strtol(number, NULL, 10), gpu);
+        pthread_mutex_unlock(&opening);
+        return status;
+    }
+    return fail(SHOAL_INVALID_ARGUMENT, "device is \"%.64s\", expected \"cpu\" or \"cuda:N\"", name);
+}
+
+gpu_device *first_usable_gpu(void) {
+    for (const gpu_driver *const *driver = gpu_drivers; *driver; driver++) {
+        gpu_device *gpu = NULL;
+        const char *compiler = NULL;
+        if (open_gpu((*driver)->name, &gpu) == SHOAL_OK && (*driver)->describe_compiler(&compiler) == SHOAL_OK)
+            return gpu;
+    }
+    return NULL;
+}
+
+/* A driver's state does not survive a fork, so a child must not ask it anything. */
+const gpu_device *some_open_gpu(void) { return is_forked_child() ? NULL : opened; }

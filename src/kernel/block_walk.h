@@ -1,0 +1,24 @@
+/* A block's threads walking over every element of a matrix of any size, row by row, without dividing. */
+#pragma once
+#include "kernel/simt.h"
+
+typedef struct {
+    i64 row, column, rows, columns;
+    int row_stride, column_stride;
+} walk;
+
+INLINE walk start_walk(i64 rows, i64 columns) {
+    const int across = (int)MIN(MAX(columns, 1), THREADS + 1);
+    const walk w = {thread_index() / across, thread_index() % across, columns ? rows : 0, columns,
+                    THREADS / across,        THREADS % across};
+    return w;
+}
+
+INLINE bool walking(walk w) { return w.row < w.rows; }
+
+INLINE walk advanced(walk w) {
+    w.column += w.column_stride;
+    w.row += w.row_stride + (w.column >= w.columns);
+    w.column -= w.column >= w.columns ? w.columns : 0;
+    return w;
+}

@@ -1,0 +1,39 @@
+/* `real`, `integer` and `mask` where each SIMD lane has its own matrix. one_lane.h has the same names. */
+#pragma once
+#include "kernel/simd.h"
+
+typedef vector real;
+typedef bits_vector integer;
+typedef bits_vector mask;
+
+INLINE real real_of(number x) { return (real){EACH_LANE(SAME, x)}; }
+INLINE integer integer_of(int i) { return (integer){EACH_LANE(SAME, i)}; }
+INLINE real real_of_integer(integer i) { return __builtin_convertvector(i, real); }
+INLINE real from_bits(integer bits) { return (real)bits; }
+
+INLINE integer select_integer(mask which, integer yes, integer no) { return (which & yes) | (~which & no); }
+INLINE real select_real(mask which, real yes, real no) {
+    return (real)select_integer(which, (integer)yes, (integer)no);
+}
+
+INLINE bool any(mask which) { return any_set(which); }
+INLINE bool maybe_any(mask which) { return any_set(which); }
+
+INLINE integer exponent_field(real x) { return ((integer)x & ALL_BUT_SIGN) >> MANTISSA_BITS; }
+INLINE real from_exponent_field(integer field) { return (real)(field << MANTISSA_BITS); }
+
+INLINE real absolute(real x) { return (real)((integer)x & ALL_BUT_SIGN); }
+INLINE real multiply_add(real a, real b, real c) { return fused(a, b, c); }
+INLINE real moderate_reciprocal(real x) { return 1 / x; }
+
+INLINE real square_root(real x) {
+    for (int lane = 0; lane < LANES; lane++) x[lane] = MATH(sqrt)(x[lane]);
+    return x;
+}
+
+INLINE real logarithm(real x) {
+    for (int lane = 0; lane < LANES; lane++) x[lane] = MATH(log)(x[lane]);
+    return x;
+}
+
+#include "kernel/scalar.h"

@@ -1,0 +1,56 @@
+/* `real`, `integer` and `mask` where a thread works on one matrix. many_lanes.h has the same names. */
+#pragma once
+#include "kernel/precision.h"
+
+typedef number real;
+typedef int integer;
+typedef bool mask;
+
+INLINE real real_of(number x) { return x; }
+INLINE integer integer_of(int i) { return i; }
+INLINE real real_of_integer(integer i) { return (real)i; }
+INLINE real select_real(mask which, real yes, real no) { return which ? yes : no; }
+INLINE integer select_integer(mask which, integer yes, integer no) { return which ? yes : no; }
+
+/* May be true needlessly: selecting in registers is cheaper than branching round the work. */
+INLINE bool maybe_any(mask which) { return (void)which, true; }
+INLINE bool any(mask which) { return which; }
+
+INLINE number_bits bits_of(real x) {
+    number_bits bits;
+    memcpy(&bits, &x, sizeof x);
+    return bits;
+}
+
+INLINE real from_bits(number_bits bits) {
+    real x;
+    memcpy(&x, &bits, sizeof x);
+    return x;
+}
+
+INLINE integer exponent_field(real x) { return (int)(bits_of(x) >> MANTISSA_BITS) & (2 * EXPONENT_BIAS + 1); }
+INLINE real from_exponent_field(integer field) { return from_bits((number_bits)field << MANTISSA_BITS); }
+
+INLINE real absolute(real x) { return MATH(fabs)(x); }
+INLINE real multiply_add(real a, real b, real c) { return MATH(fma)(a, b, c); }
+INLINE real square_root(real x) { return MATH(sqrt)(x); }
+INLINE real logarithm(real x) { return MATH(log)(x); }
+
+/* 1 / x for x near 1, without the branch that a full division takes for extreme values. */
+INLINE real moderate_reciprocal(real x) {
+#ifdef __CUDACC__
+    real r;
+#if IS_DOUBLE
+    asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+    const real e = fma(-x, r, 1.0);
+    r = fma(r, fma(e, e, e), r);
+#else
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
+#endif
+    return multiply_add(r, multiply_add(-x, r, 1), r); /* Newton's step */
+#else
+    return 1 / x;
+#endif
+}
+
+#include "kernel/scalar.h"

@@ -1,0 +1,102 @@
+/* Arithmetic on `scalar`, real or complex. Reached through one_lane.h or many_lanes.h. */
+#pragma once
+
+#if IS_COMPLEX
+typedef struct {
+#ifdef __CUDACC__
+    alignas(2 * sizeof(real)) /* one load for both parts */
+#endif
+        real re;
+    real im;
+} scalar;
+
+INLINE scalar make_scalar(real re, real im) {
+    const scalar z = {re, im};
+    return z;
+}
+INLINE real real_part(scalar z) { return z.re; }
+INLINE real imaginary_part(scalar z) { return z.im; }
+#else
+typedef real scalar;
+
+INLINE scalar make_scalar(real re, real im) { return (void)im, re; }
+INLINE real real_part(scalar x) { return x; }
+INLINE real imaginary_part(scalar x) { return (void)x, real_of(0); }
+#endif
+
+INLINE scalar scalar_of(number x) { return make_scalar(real_of(x), real_of(0)); }
+INLINE real real_nan(void) { return from_bits(integer_of(0) + QUIET_NAN_BITS); }
+INLINE scalar scalar_nan(void) { return make_scalar(real_nan(), real_nan()); }
+INLINE scalar negated(scalar z) { return make_scalar(-real_part(z), -imaginary_part(z)); }
+INLINE scalar conjugated(scalar z) { return make_scalar(real_part(z), -imaginary_part(z)); }
+INLINE scalar scaled(scalar z, real by) { return make_scalar(real_part(z) * by, imaginary_part(z) * by); }
+
+INLINE scalar choose(mask which, scalar yes, scalar no) {
+    return make_scalar(select_real(which, real_part(yes), real_part(no)),
+                       select_real(which, imaginary_part(yes), imaginary_part(no)));
+}
+
+INLINE scalar multiplied(scalar a, scalar b) {
+#if IS_COMPLEX
+    return make_scalar(multiply_add(a.re, b.re, -(a.im * b.im)), multiply_add(a.re, b.im, a.im * b.re));
+#else
+    return a * b;
+#endif
+}
+
+/* c - a b */
+INLINE scalar minus_product(scalar c, scalar a, scalar b) {
+#if IS_COMPLEX
+    return make_scalar(multiply_add(a.im, b.im, multiply_add(-a.re, b.re, c.re)),
+                       multiply_add(-a.im, b.re, multiply_add(-a.re, b.im, c.im)));
+#else
+    return multiply_add(-a, b, c);
+#endif
+}
+
+/* |re| + |im|, by which LAPACK compares pivots. */
+INLINE real magnitude(scalar z) {
+    return IS_COMPLEX ? absolute(real_part(z)) + absolute(imaginary_part(z)) : absolute(real_part(z));
+}
+
+INLINE mask is_zero(scalar z) { return magnitude(z) == 0; }
+
+/* A probe starts at 0 and stays there until it has seen a NaN or an Inf. */
+INLINE real probed(real probe, scalar z) {
+    probe = multiply_add(real_part(z), real_of(0), probe);
+    return IS_COMPLEX ? multiply_add(imaginary_part(z), real_of(0), probe) : probe;
+}
+INLINE mask saw_non_finite(real probe) { return probe != 0; }
+
+INLINE integer clamped(integer i, int low, int high) {
+    return select_integer(i < low, integer_of(low), select_integer(i > high, integer_of(high), i));
+}
+
+/* 2^e, for 1 - EXPONENT_BIAS <= e <= EXPONENT_BIAS. */
+INLINE real power_of_two(integer e) { return from_exponent_field(e + EXPONENT_BIAS); }
+
+/* The e that brings |z| 2^-e near 1: within [1, 3), or between ulp and 6 at the ends of the range. */
+INLINE integer exponent_of(scalar z) {
+    const integer field = exponent_field(magnitude(z));
+    return select_integer(field < 2 * EXPONENT_BIAS, field, integer_of(2 * EXPONENT_BIAS - 1)) - EXPONENT_BIAS;
+}
+
+/* 1 / d as an exact scaling and a moderate factor, so that neither a subnormal d nor |d|² overflows.
+   Dividing by zero gives zero. */
+typedef struct {
+    real scale;
+    scalar factor;
+} divisor;
+
+INLINE divisor divisor_of(scalar d) {
+    const real scale = power_of_two(-exponent_of(d));
+    const scalar near_one = scaled(d, scale);
+    const real re = real_part(near_one), im = imaginary_part(near_one);
+    const real reciprocal = moderate_reciprocal(IS_COMPLEX ? multiply_add(re, re, im * im) : re);
+    const real factor = select_real(is_zero(d), real_of(0), reciprocal);
+    const divisor result = {scale,
+                            IS_COMPLEX ? scaled(conjugated(near_one), factor) : make_scalar(factor, factor)};
+    return result;
+}
+
+INLINE scalar divided(scalar z, divisor by) { return multiplied(scaled(z, by.scale), by.factor); }

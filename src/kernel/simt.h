@@ -1,0 +1,83 @@
+/* Threads, barriers, shuffles and shared memory on a GPU. Kernels get THREADS, WARP and BATCH_DIMS from the
+   launcher, and name their function with ENTRY. */
+#pragma once
+#include "kernel/base.h"
+
+#ifdef __CUDACC__
+#define ENTRY(function, job_type)                                                                            \
+    extern "C" __global__ void __launch_bounds__(THREADS, RESIDENT_BLOCKS)                                   \
+        kernel(const __grid_constant__ job_type job, i64 first_block) {                                      \
+        function(&job, first_block + blockIdx.x);                                                            \
+    }
+
+INLINE char *shared_memory(void) {
+    extern __shared__ __align__(16) char memory[];
+    return memory;
+}
+
+INLINE int thread_index(void) {
+    __builtin_assume(threadIdx.x < THREADS);
+    return threadIdx.x;
+}
+
+INLINE void barrier(void) { __syncthreads(); }
+
+/* A barrier that also tells whether any thread of the block passed true. */
+INLINE bool barrier_any(bool value) { return __syncthreads_or(value); }
+
+/* All of a warp shuffles together. `lane` counts within each run of `width` lanes, a power of two. */
+INLINE int shuffle_word(int word, int lane, int width) { return __shfl_sync(~0U, word, lane, width); }
+INLINE int butterfly_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
+
+/* Copies of 4, 8 or 16 aligned bytes. */
+INLINE void copy_unit(char *to, const char *from, int bytes) {
+    if (bytes == 16) *(int4 *)to = *(const int4 *)from;
+    if (bytes == 8) *(int2 *)to = *(const int2 *)from;
+    if (bytes == 4) *(int *)to = *(const int *)from;
+}
+#else
+#include "emulator/simt.h"
+#endif
+
+/* From global to shared memory. The data may be read after await_fetches. */
+INLINE void fetch_unit(char *to, const char *from, int bytes) {
+#if __CUDA_ARCH__ >= 800
+    const unsigned address = __cvta_generic_to_shared(to);
+    if (bytes == 16) asm volatile("cp.async.cg.shared.global [%0], [%1], 16;" ::"r"(address), "l"(from));
+    if (bytes == 8) asm volatile("cp.async.ca.shared.global [%0], [%1], 8;" ::"r"(address), "l"(from));
+    if (bytes == 4) asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(address), "l"(from));
+#else
+    copy_unit(to, from, bytes);
+#endif
+}
+
+INLINE void await_fetches(void) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.wait_all;" ::: "memory");
+#endif
+    barrier();
+}
+
+/* Whether largest_word takes one instruction. */
+INLINE bool reduces_at_once(int width) {
+#if __CUDA_ARCH__ >= 800
+    return width == WARP;
+#else
+    return width == WARP && WARP == 32; /* so that the emulator follows both ways */
+#endif
+}
+
+/* The maximum over each run of `width` lanes, given to all of them. */
+INLINE int largest_word(int word, int width) {
+#if __CUDA_ARCH__ >= 800
+    if (reduces_at_once(width)) return __reduce_max_sync(~0U, word);
+#endif
+    UNROLLED_FOR (int distance = width / 2; distance > 0; distance /= 2) {
+        const int other = butterfly_word(word, distance);
+        word = MAX(word, other);
+    }
+    return word;
+}
+
+/* Through a shuffle, so that the compiler knows that a warp's lanes agree on it. */
+INLINE int warp_index(void) { return THREADS == WARP ? 0 : shuffle_word(thread_index() / WARP, 0, WARP); }

@@ -1,0 +1,42 @@
+/* The CPU's LU kernels, and the scratch that each needs. */
+#pragma once
+#include "device/cpu.h"
+#include "lu/job.h"
+
+cpu_kernel CPU_BUILDS(lu_lanes), CPU_BUILDS(lu_lapack);
+
+/* Steps are in elements; the rest counts vectors. */
+typedef struct {
+    i64 a_step, x_step;
+    i64 x_at, pivots_at, divisors_at, vectors;
+} lane_memory;
+
+/* Rows a large power of two apart would crowd into a few sets of the cache. */
+INLINE i64 spread(i64 length, int parts) { return length * parts % 16 ? length : length + 1; }
+
+INLINE lane_memory lane_memory_of(lu_form form, int parts) {
+    lane_memory m;
+    m.a_step = spread(form.columns, parts);
+    m.x_step = form.task == INVERT ? m.a_step : form.chunk;
+    m.x_at = form.rows * m.a_step * parts;
+    m.pivots_at = m.x_at + form.rows * m.x_step * parts;
+    m.divisors_at = m.pivots_at + step_count(form);
+    m.vectors = m.divisors_at + (i64)step_count(form) * (parts + 1);
+    return m;
+}
+
+/* A column-major matrix, a chunk of right-hand sides or getri's workspace, and the pivots. In elements. */
+typedef struct {
+    i64 leading, x_at, pivots_at, elements;
+} lapack_memory;
+
+enum { GETRI_COLUMNS = 64 };
+
+INLINE lapack_memory lapack_memory_of(lu_form form) {
+    lapack_memory m;
+    m.leading = form.rows < 64 ? form.rows : ROUND_UP(form.rows, 16) | 16;
+    m.x_at = m.leading * form.columns;
+    m.pivots_at = m.x_at + m.leading * (form.task == INVERT ? (int)GETRI_COLUMNS : form.chunk);
+    m.elements = m.pivots_at + step_count(form);
+    return m;
+}

@@ -1,0 +1,161 @@
+/* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
+#include <stdlib.h>
+
+#include "kernel/one_lane.h"
+
+#include "device/openblas.h"
+#include "kernel/host_copy.h"
+#include "lu/cpu.h"
+#include "lu/exchange.h"
+#include "lu/results.h"
+
+#if TYPE == F32
+#define ROUTINE(name) OPENBLAS(s##name##_)
+#elif TYPE == F64
+#define ROUTINE(name) OPENBLAS(d##name##_)
+#elif TYPE == C64
+#define ROUTINE(name) OPENBLAS(c##name##_)
+#else
+#define ROUTINE(name) OPENBLAS(z##name##_)
+#endif
+
+void ROUTINE(getrf)(const int *m, const int *n, scalar *a, const int *lda, int *pivots, int *info);
+void ROUTINE(getri)(const int *n, scalar *a, const int *lda, const int *pivots, scalar *work, const int *lwork,
+                    int *info);
+void ROUTINE(trsv)(const char *uplo, const char *trans, const char *diag, const int *n, const scalar *a,
+                   const int *lda, scalar *x, const int *incx);
+void ROUTINE(trsm)(const char *side, const char *uplo, const char *trans, const char *diag, const int *m,
+                   const int *n, const scalar *alpha, const scalar *a, const int *lda, scalar *b, const int *ldb);
+
+typedef struct {
+    view a, x;
+    int leading;
+    int *pivots; /* 0-based */
+} holding;
+
+static bool is_non_finite(view a, lu_form form) {
+    const substitution s = form.task == SUBSTITUTE ? form.steps : with_factors();
+    for (int j = 0; j < form.columns; j++) {
+        const int top = s.upper ? 0 : j + !divides(s), end = s.lower ? form.rows : j + divides(s);
+        if (has_non_finite(at(a, top, j), end - top)) return true;
+    }
+    return false;
+}
+
+static void shift_pivots(int *pivots, int count, int by) {
+    for (int k = 0; k < count; k++) pivots[k] += by;
+}
+
+static int prepare(const lu_job *job, i64 index, holding h) {
+    const lu_form form = job->form;
+    const int steps = step_count(form);
+    copy_matrix(h.a, view_of(&job->batch, &job->a, index), form.rows, form.columns);
+    for (int k = 0; k < steps; k++) h.pivots[k] = is_given_pivots(form) ? *pivot_at(pivots_of(job, index), k) : k;
+    if (is_non_finite(h.a, form)) return NOT_FINITE;
+    if (form.task != SUBSTITUTE) {
+        int ignored = 0;
+        ROUTINE(getrf)(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
+        shift_pivots(h.pivots, steps, -1);
+    }
+    for (int k = 0; k < steps; k++)
+        if (!is_row(h.pivots[k], form.rows)) return form.task == SUBSTITUTE ? BAD_PIVOTS : NOT_FINITE;
+    if (form.task != SUBSTITUTE || divides(form.steps))
+        for (int k = 0; k < steps; k++)
+            if (is_zero(*at(h.a, k, k))) return k + 1;
+    return 0;
+}
+
+/* OpenBLAS multiplies by a pivot's reciprocal, or skips the step, where that would overflow. */
+static bool has_extreme_pivot(view a, lu_form form) {
+    if (form.task == SUBSTITUTE && !divides(form.steps)) return false;
+    for (int k = 0; k < step_count(form); k++)
+        if (!is_zero(*at(a, k, k)) && abs(exponent_of(*at(a, k, k))) >= EXPONENT_BIAS - 1) return true;
+    return false;
+}
+
+static bool redo_in_lanes(const lu_job *job, i64 index) {
+    void *scratch = aligned_alloc(VECTOR_BYTES, lane_memory_of(job->form, PARTS).vectors * VECTOR_BYTES);
+    const bool done = scratch && CPU_KERNEL(lu_lanes)(job, index, 1, scratch);
+    free(scratch);
+    return done;
+}
+
+static void fill_with_nan(view x, i64 rows, i64 columns) {
+    for (i64 i = 0; i < rows; i++)
+        for (i64 j = 0; j < columns; j++) *at(x, i, j) = scalar_nan();
+}
+
+/* What is done to each right-hand side before the triangles, or undone after them. */
+static void rearrange(holding h, substitution s, int n, int columns, bool undoing) {
+    for (int j = 0; j < columns; j++) {
+        scalar *x = at(h.x, 0, j);
+        for (int i = 0; s.conjugate && i < n; i++) x[i] = conjugated(x[i]);
+        for (int turn = 0; s.swaps == (undoing ? UNSWAP_LAST : SWAP_FIRST) && turn < n; turn++) {
+            const int k = undoing ? n - 1 - turn : turn;
+            const scalar upper = x[k];
+            x[k] = x[h.pivots[k]];
+            x[h.pivots[k]] = upper;
+        }
+    }
+}
+
+static void solve_triangle(holding h, const char *uplo, int use, int n, int columns) {
+    const char *diag = use == UNIT ? "U" : "N";
+    const scalar one = scalar_of(1);
+    if (columns == 1)
+        ROUTINE(trsv)(uplo, "N", diag, &n, h.a.data, &h.leading, h.x.data, &columns);
+    else
+        ROUTINE(trsm)("L", uplo, "N", diag, &n, &columns, &one, h.a.data, &h.leading, h.x.data, &h.leading);
+}
+
+static void solve_all(const lu_job *job, view b, view result, holding h) {
+    const substitution s = job->form.steps;
+    const int n = job->form.rows;
+    for (i64 first = 0; first < job->right_hand_sides; first += job->form.chunk) {
+        const int columns = (int)MIN(job->form.chunk, job->right_hand_sides - first);
+        copy_matrix(h.x, from(b, 0, first), n, columns);
+        rearrange(h, s, n, columns, false);
+        if (s.lower) solve_triangle(h, "L", s.lower, n, columns);
+        if (s.upper) solve_triangle(h, "U", s.upper, n, columns);
+        rearrange(h, s, n, columns, true);
+        copy_matrix(from(result, 0, first), h.x, n, columns);
+    }
+}
+
+static void invert(holding h, int n) {
+    const int work = (int)MIN((i64)n * GETRI_COLUMNS, MOST_ROWS);
+    int ignored = 0;
+    shift_pivots(h.pivots, n, 1);
+    ROUTINE(getri)(&n, h.a.data, &h.leading, h.pivots, h.x.data, &work, &ignored);
+}
+
+static bool run_matrix(const lu_job *job, i64 index, holding h) {
+    const lu_form form = job->form;
+    const view result = view_of(&job->batch, &job->result, index);
+    const int info = prepare(job, index, h);
+    if (info >= 0 && has_extreme_pivot(h.a, form)) return redo_in_lanes(job, index);
+    store_info(job, index, info);
+    for (int k = 0; form.task == FACTOR && k < step_count(form); k++) *pivot_at(pivots_of(job, index), k) = h.pivots[k];
+    if (is_determinant(form)) {
+        store_determinant(job, form.task, index, diagonal_product(h.a, make_pivot_list(h.pivots, 1), form.rows), info < 0);
+    } else if (info < 0 || (info > 0 && needs_regular_matrix(form))) {
+        fill_with_nan(result, form.rows, has_right_hand_sides(form) ? job->right_hand_sides : form.columns);
+    } else if (has_right_hand_sides(form)) {
+        solve_all(job, view_of(&job->batch, &job->b, index), result, h);
+    } else {
+        if (form.task == INVERT) invert(h, form.rows);
+        copy_matrix(result, h.a, form.rows, form.columns);
+    }
+    return true;
+}
+
+bool CPU_KERNEL(lu_lapack)(const void *work, i64 first, i64 count, void *scratch) {
+    const lu_job *job = work;
+    const lapack_memory memory = lapack_memory_of(job->form);
+    scalar *elements = scratch;
+    const holding h = {make_view(elements, 1, memory.leading), make_view(elements + memory.x_at, 1, memory.leading),
+                       (int)memory.leading, (int *)(elements + memory.pivots_at)};
+    for (i64 index = first; index < first + count; index++)
+        if (!run_matrix(job, index, h)) return false;
+    return true;
+}

@@ -1,0 +1,103 @@
+/* GPU kernel: a block takes one matrix after another, of any size, with a panel of it on chip. */
+#include "kernel/block_walk.h"
+#include "lu/blocked_elimination.h"
+
+enum { LOADS_AT_ONCE = 8 };
+
+/* Copies `source` to `target`, unless that has no data. Tells whether a NaN or an Inf is where `part` reads. */
+INLINE bool copy_matrix(view target, view source, i64 rows, i64 columns, bool conjugate, substitution part) {
+    real probe = 0;
+    for (walk w = start_walk(rows, columns); walking(w);) {
+        scalar entries[LOADS_AT_ONCE];
+        walk ahead = w;
+        UNROLLED_FOR (int e = 0; e < LOADS_AT_ONCE; e++, ahead = advanced(ahead))
+            entries[e] = walking(ahead) && reads(part, ahead.row, ahead.column) ? *at(source, ahead.row, ahead.column) : scalar_of(0);
+        UNROLLED_FOR (int e = 0; e < LOADS_AT_ONCE; e++, w = advanced(w)) {
+            probe = probed(probe, entries[e]);
+            if (target.data && walking(w)) *at(target, w.row, w.column) = conjugate ? conjugated(entries[e]) : entries[e];
+        }
+    }
+    return barrier_any(saw_non_finite(probe));
+}
+
+INLINE bool copy_whole(view target, view source, i64 rows, i64 columns, bool conjugate) {
+    return copy_matrix(target, source, rows, columns, conjugate, with_factors());
+}
+
+INLINE void fill(view x, i64 rows, i64 columns, scalar on_diagonal, scalar elsewhere) {
+    ROLLED_FOR (walk w = start_walk(rows, columns); walking(w); w = advanced(w))
+        *at(x, w.row, w.column) = choose(w.row == w.column, on_diagonal, elsewhere);
+    barrier();
+}
+
+/* 1 + the index of the first zero on the diagonal, or 0. */
+INLINE int singularity(block_memory *memory, view a, int steps) {
+    int first = steps;
+    ROLLED_FOR (int k = thread_index(); k < first; k += THREADS)
+        if (is_zero(*at(a, k, k))) first = k;
+    first = winning_row(memory, 0, first);
+    barrier();
+    return first == steps ? 0 : first + 1;
+}
+
+INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_form form) {
+    if (copy_matrix(make_view(0, 0, 0), a, form.rows, form.rows, false, form.steps)) return NOT_FINITE;
+    bool stray = false;
+    if (SWAPS) ROLLED_FOR (int k = thread_index(); k < form.rows; k += THREADS) stray |= !is_row(*pivot_at(pivots, k), form.rows);
+    if (barrier_any(stray)) return BAD_PIVOTS;
+    return divides(form.steps) ? singularity(memory, a, form.rows) : 0;
+}
+
+INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form) {
+    if (copy_whole(lu, a, form.rows, form.columns, false)) {
+        ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
+        fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());
+        return NOT_FINITE;
+    }
+    factor(memory, lu, pivots, form.rows, form.columns, !is_determinant(form));
+    return singularity(memory, lu, step_count(form));
+}
+
+INLINE void substitute(block_memory *memory, view t, pivot_list pivots, substitution s, view x, int n, i64 columns) {
+    if (s.swaps == SWAP_FIRST) apply_pivots(memory, pivots, x, n, columns, false);
+    ROLLED_FOR (int upper = !s.lower; upper <= !!s.upper; upper++)
+        solve_triangle(&memory->panel, t, upper, (upper ? s.upper : s.lower) == UNIT, x, n, columns, TASK == INVERT && !upper);
+    if (s.swaps == UNSWAP_LAST) apply_pivots(memory, pivots, x, n, columns, true);
+}
+
+INLINE void run_matrix(const lu_job *job, lu_form form, i64 index, scalar *scratch) {
+    block_memory *memory = (block_memory *)shared_memory();
+    const int n = form.rows;
+    const view a = view_of(&job->batch, &job->a, index), result = view_of(&job->batch, &job->result, index);
+    const view lu = TASK == FACTOR ? result : TASK == SUBSTITUTE ? a : make_view(scratch, n, 1);
+    const pivot_list pivots = scratch_matrices(form) ? make_pivot_list((int *)(scratch + scratch_matrices(form) * n * n), 1) : pivots_of(job, index);
+    const int info = TASK == SUBSTITUTE ? inspect_factors(memory, lu, pivots, form) : copy_and_factor(memory, lu, a, pivots, form);
+    if (thread_index() == 0) {
+        store_info(job, index, info);
+        if (is_determinant(form)) store_determinant(job, TASK, index, diagonal_product(lu, pivots, n), info == NOT_FINITE);
+    }
+    const i64 columns = TASK == INVERT ? n : job->right_hand_sides;
+    if (needs_regular_matrix(form) && info) {
+        fill(result, n, columns, scalar_nan(), scalar_nan());
+    } else if (TASK == INVERT) { /* Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does */
+        const view y = from(lu, n, 0);
+        fill(y, n, n, scalar_of(1), scalar_of(0));
+        substitute(memory, transposed(lu), pivots, with_transposed_factors(), y, n, n);
+        copy_whole(result, transposed(y), n, n, false);
+    } else if (has_right_hand_sides(form)) {
+        copy_whole(result, view_of(&job->batch, &job->b, index), n, columns, CONJUGATE);
+        substitute(memory, lu, pivots, form.steps, result, n, columns);
+        if (CONJUGATE) copy_whole(result, result, n, columns, true);
+    }
+    barrier();
+}
+
+INLINE void run(const lu_job *job, i64 worker) {
+    lu_form form = compiled_form();
+    form.rows = job->form.rows;
+    form.columns = job->form.columns;
+    scalar *scratch = (scalar *)(job->scratch + worker * blocked_scratch_bytes(form, ELEMENT_BYTES));
+    ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers) run_matrix(job, form, index, scratch);
+}
+
+ENTRY(run, lu_job)

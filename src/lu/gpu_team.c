@@ -1,0 +1,190 @@
+/* GPU kernel: a team of threads takes a matrix, which crosses to the chip once and stays there. */
+#include "kernel/stage.h"
+#include "lu/exchange.h"
+#include "lu/results.h"
+#include "lu/team_elimination.h"
+#include "lu/team_memory.h"
+#include "triangular/team.h"
+
+/* One team's part of the job. A team past the end of the batch works on arbitrary values and stores nothing. */
+typedef struct {
+    const lu_job *job;
+    i64 index;
+    bool present;
+    int warp;
+    view input, result; /* in shared memory */
+    int *pivots, *order;
+    scalar *diagonal;
+} team;
+
+INLINE team_memory layout(void) { return team_memory_of(compiled_form(), ELEMENT_BYTES, TEAMS, LANES, WARPS); }
+
+INLINE team team_of(const lu_job *job, group g) {
+    const team_memory m = layout();
+    char *memory = shared_memory();
+    const int t = team_index();
+    const team result = {job,
+                         g.first + t,
+                         t < g.count,
+                         team_warp(),
+                         tile_view(memory, m.input, t),
+                         tile_view(memory, m.result, t),
+                         (int *)tile_matrix(memory + m.pivots_at, m.pivots, t),
+                         (int *)(memory + m.order_at) + t * ROWS,
+                         (scalar *)(memory + m.diagonal_at) + t * ROWS};
+    return result;
+}
+
+INLINE bool is_leader(team t) { return t.present && t.warp == 0 && team_lane() == 0; }
+
+/* Takes the staged matrix into registers, and tells whether it has a NaN or an Inf where it is read. */
+INLINE bool take_columns(team t, column *columns) {
+    real probe = 0;
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+        UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
+            const int row = nearest_row(i), col = holds_column(j, t.warp) ? held_column(j, t.warp) : COLUMNS - 1;
+            const scalar entry = columns[j].at[i] = *at(t.input, row, col);
+            const bool counts = TASK != SUBSTITUTE || (LOWER && UPPER) || reads(compiled_form().steps, row, col);
+            probe = counts ? probed(probe, entry) : probe;
+        }
+    return team_barrier_any(saw_non_finite(probe));
+}
+
+/* 1 + the index of the first zero among diagonal[0], diagonal[step], ..., or 0. */
+INLINE int first_zero(const scalar *diagonal, i64 step) {
+    int first = STEPS;
+    UNROLLED_FOR (int i = CEIL_DIV(STEPS, LANES) - 1; i >= 0; i--)
+        if (held_row(i) < STEPS && is_zero(diagonal[held_row(i) * step])) first = held_row(i);
+    first = smallest_word(first, LANES);
+    return first == STEPS ? 0 : first + 1;
+}
+
+INLINE int singularity(team t) { return first_zero(t.result.data, t.result.row_step + t.result.column_step); }
+
+INLINE void put_order(team t, const holding *h, bool non_finite) {
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
+        const int position = h->position[i];
+        if (t.warp != 0 || !holds_row(i) || (ROWS > STEPS && position >= STEPS)) continue;
+        if (TASK == SOLVE || TASK == INVERT)
+            t.order[position] = held_row(i);
+        else
+            t.pivots[position] = non_finite ? position : h->came_from[i];
+    }
+}
+
+INLINE void put_factors(team t, const holding *h) {
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+        UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++)
+            if (holds_row(i) && holds_column(j, t.warp))
+                *at(t.result, h->position[i], held_column(j, t.warp)) =
+                    j < OWN_STEPS ? h->finished[MIN(j, OWN_STEPS - 1)].at[i] : h->live[MAX(j - OWN_STEPS, 0)].at[i];
+}
+
+INLINE void put_inverse(team t, const holding *h) {
+    divisor by[HELD_ROWS];
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) by[i] = divisor_of(t.diagonal[holds_row(i) ? h->position[i] : 0]);
+    UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
+        if (!holds_column(j, t.warp)) break;
+        const int col = t.order[held_column(j, t.warp)];
+        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+            if (holds_row(i)) *at(t.result, h->position[i], col) = divided(h->live[j].at[i], by[i]);
+    }
+}
+
+INLINE void put_nan(team t) {
+    ROLLED_FOR (int e = thread_index() % (LANES * WARPS); e < ROWS * COLUMNS; e += LANES * WARPS)
+        *at(t.result, e / COLUMNS, e % COLUMNS) = scalar_nan();
+}
+
+/* Leaves the factors or the inverse in t.result, and gives `info`. */
+INLINE int transform(team t) {
+    holding h;
+    const bool non_finite = take_columns(t, h.live);
+    h.warp = t.warp;
+    h.diagonal = t.diagonal;
+    h.multipliers = (scalar *)(shared_memory() + layout().multipliers_at);
+    h.tags = (int *)(shared_memory() + layout().tags_at);
+    eliminate(&h);
+    put_order(t, &h, non_finite);
+    int info = 0;
+    if (TASK == INVERT) {
+        barrier();
+        info = first_zero(t.diagonal, 1);
+    }
+    if (non_finite || info)
+        put_nan(t);
+    else if (TASK == INVERT)
+        put_inverse(t, &h);
+    else
+        put_factors(t, &h);
+    barrier();
+    if (TASK != INVERT) info = singularity(t);
+    return non_finite ? NOT_FINITE : info;
+}
+
+INLINE int inspect_factors(team t) {
+    column unused[HELD_COLUMNS];
+    const bool non_finite = take_columns(t, unused);
+    bool stray = false;
+    if (SWAPS) UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) stray |= !is_row(t.pivots[nearest_row(i)], ROWS);
+    stray = SWAPS && any_lane(stray, LANES);
+    const int info = divides(compiled_form().steps) ? singularity(t) : 0;
+    return non_finite ? NOT_FINITE : stray ? BAD_PIVOTS : info;
+}
+
+INLINE void finish_determinant(team t, int info) {
+    product p = product_of(scalar_of(1));
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+        if (holds_row(i)) p = times_pivot(p, *at(t.result, held_row(i), held_row(i)), t.pivots[held_row(i)] != held_row(i));
+    UNROLLED_FOR (int distance = LANES / 2; distance > 0; distance /= 2) {
+        const product other = {shuffle(p.mantissa, team_lane() ^ distance, LANES), butterfly_word(p.exponent, distance)};
+        p = joined(p, other);
+    }
+    if (is_leader(t)) store_determinant(t.job, TASK, t.index, p, info == NOT_FINITE);
+}
+
+INLINE scalar conjugated_if(bool wanted, scalar z) { return wanted ? conjugated(z) : z; }
+
+/* The warps take chunks of right-hand sides in turn, straight from global memory. */
+INLINE void solve_all(team t, bool failed) {
+    const i64 count = t.job->right_hand_sides, index = t.present ? t.index : 0;
+    const view b = view_of(&t.job->batch, &t.job->b, index), x = view_of(&t.job->batch, &t.job->result, index);
+    int source[HELD_ROWS], target[HELD_ROWS];
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
+        const int row = nearest_row(i);
+        const int origin = failed || !SWAPS ? row : TASK == SOLVE ? t.order[row] : origin_of(row, t.pivots, 0, ROWS, false);
+        source[i] = SWAPS == SWAP_FIRST ? origin : row;
+        target[i] = SWAPS == UNSWAP_LAST ? origin : row;
+    }
+    ROLLED_FOR (i64 first = t.warp * CHUNK; first < count; first += WARPS * CHUNK) {
+        column held[CHUNK];
+        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+            UNROLLED_FOR (int c = 0; c < CHUNK; c++)
+                held[c].at[i] = t.present && first + c < count ? conjugated_if(CONJUGATE, *at(b, source[i], first + c)) : scalar_of(0);
+        if (LOWER) solve_triangle(t.result, false, LOWER == UNIT, held);
+        if (UPPER) solve_triangle(t.result, true, UPPER == UNIT, held);
+        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+            UNROLLED_FOR (int c = 0; c < CHUNK; c++)
+                if (t.present && holds_row(i) && first + c < count)
+                    *at(x, target[i], first + c) = choose(failed, scalar_nan(), conjugated_if(CONJUGATE, held[c].at[i]));
+    }
+}
+
+INLINE void run(const lu_job *job, i64 block) {
+    const team_memory m = layout();
+    const lu_form form = compiled_form();
+    const group g = group_at(&job->batch, block * TEAMS, TEAMS);
+    move_tile(INTO_TILE, shared_memory(), m.input, g, &job->a);
+    if (is_given_pivots(form)) move_tile(INTO_TILE, shared_memory() + m.pivots_at, m.pivots, g, &job->pivots);
+    await_fetches();
+
+    const team t = team_of(job, g);
+    const int info = TASK == SUBSTITUTE ? inspect_factors(t) : transform(t);
+    if (is_leader(t)) store_info(job, t.index, info);
+    if (TASK == FACTOR || TASK == INVERT) move_tile(OUT_OF_TILE, shared_memory(), m.result, g, &job->result);
+    if (TASK == FACTOR) move_tile(OUT_OF_TILE, shared_memory() + m.pivots_at, m.pivots, g, &job->pivots);
+    if (is_determinant(form)) finish_determinant(t, info);
+    if (has_right_hand_sides(form)) solve_all(t, info != 0);
+}
+
+ENTRY(run, lu_job)

@@ -1,0 +1,42 @@
+/* One call of the LU family, as every regime receives it. */
+#pragma once
+#include "kernel/operand.h"
+#include "triangular/substitution.h"
+
+/* SUBSTITUTE is given triangular factors; the others start by factoring. */
+enum { FACTOR, SOLVE, INVERT, DETERMINANT, LOG_DETERMINANT, SUBSTITUTE };
+
+/* The part of a job that GPU kernels are compiled for. */
+typedef struct {
+    int task, rows, columns;
+    substitution steps;
+    int chunk; /* how many right-hand sides are held at a time */
+    int a_layout, pivots_layout, b_layout, result_layout;
+} lu_form;
+
+/* `result` is the factors, the solution, the inverse, the determinant or its sign. `info` may have no data. */
+typedef struct {
+    lu_form form;
+    batch_shape batch;
+    operand a, pivots, b, result, logarithm, info;
+    i64 right_hand_sides;
+    i64 workers;   /* blocked regime: how many blocks share the batch */
+    char *scratch; /* blocked regime: blocked_scratch_bytes for each of them */
+} lu_job;
+
+INLINE int step_count(lu_form form) { return MIN(form.rows, form.columns); }
+INLINE bool has_right_hand_sides(lu_form form) { return form.task == SOLVE || form.task == SUBSTITUTE; }
+INLINE bool is_determinant(lu_form form) { return form.task == DETERMINANT || form.task == LOG_DETERMINANT; }
+INLINE bool is_given_pivots(lu_form form) { return form.task == SUBSTITUTE && form.steps.swaps != NO_SWAPS; }
+
+/* Whether `info` voids the results. Factors and determinants of a singular matrix are valid. */
+INLINE bool needs_regular_matrix(lu_form form) { return has_right_hand_sides(form) || form.task == INVERT; }
+
+#ifdef TASK
+INLINE lu_form compiled_form(void) {
+    const lu_form form = {TASK,  ROWS,     COLUMNS,       make_substitution(LOWER, UPPER, SWAPS, CONJUGATE),
+                          CHUNK, A_LAYOUT, PIVOTS_LAYOUT, B_LAYOUT,
+                          RESULT_LAYOUT};
+    return form;
+}
+#endif

@@ -1,0 +1,20 @@
+/* Which regime takes an LU job, and in what shape. */
+#pragma once
+#include "device/gpu.h"
+#include "lu/job.h"
+
+typedef enum { LANE, TEAM, BLOCKED } regime;
+
+typedef struct {
+    regime regime;
+    int threads, resident_blocks;
+    int lanes, warps, stage; /* a team: see team_rows.h and team_elimination.h */
+    int panel, strip;        /* blocked: the columns and rows of what is on chip */
+    int most_chunk;          /* of right-hand sides */
+} gpu_plan;
+
+/* It does not depend on the batch or the layouts, so that those cannot change a matrix's bits. */
+gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form);
+
+/* LANE, or BLOCKED for LAPACK. */
+regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices, i64 right_hand_sides);

@@ -1,0 +1,78 @@
+import os
+from collections import Counter
+
+import hypothesis
+import pytest
+from shoal import _frameworks
+
+from tests import backends
+
+os.environ.setdefault("SHOAL_CACHE_DIR", str(backends.BUILD / "kernels"))
+os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+hypothesis.settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+)
+hypothesis.settings.load_profile("seeded")
+
+EVERY_BACKEND = [*backends.PLAIN, *backends.SANITIZED]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--backends", help=f"some of {','.join(EVERY_BACKEND)}; by default all that can run")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "sanitized: needs the sanitized test library")
+    config.addinivalue_line("markers", "only(*prefixes): runs on the back ends whose names start so")
+
+
+def why_not(name):
+    if backends.is_sanitized() != (name in backends.SANITIZED):
+        return "runs in the other pass of tests/run"
+    try:
+        backends.open_context(name)
+    except RuntimeError as error:
+        return str(error)
+    return None
+
+
+def chosen_backends(config):
+    named = config.getoption("backends")
+    return named.split(",") if named else [name for name in EVERY_BACKEND if not why_not(name)]
+
+
+def pytest_generate_tests(metafunc):
+    if "backend" in metafunc.fixturenames:
+        only = metafunc.definition.get_closest_marker("only")
+        names = [name for name in chosen_backends(metafunc.config) if not only or name.startswith(only.args)]
+        metafunc.parametrize("backend", names, indirect=True)
+
+
+def belongs_to_this_pass(item):
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    if "backend" not in parameters:
+        return backends.is_sanitized() == bool(item.get_closest_marker("sanitized"))
+    name, case = parameters["backend"], parameters.get("case")
+    return isinstance(name, str) and (case is None or case.suits(name))
+
+
+def pytest_collection_modifyitems(items):
+    items[:] = filter(belongs_to_this_pass, items)
+
+
+@pytest.fixture
+def backend(request, monkeypatch, record_property):
+    """Sends NumPy arrays to each back end in turn."""
+    adapter = backends.Backend(request.param)
+    monkeypatch.setitem(_frameworks.adapters, "numpy", adapter)
+    record_property("backend", request.param)
+    return adapter
+
+
+def pytest_terminal_summary(terminalreporter):
+    passed = terminalreporter.stats.get("passed", [])
+    counts = Counter(value for report in passed for key, value in report.user_properties if key == "backend")
+    terminalreporter.section("back ends")
+    for name in dict.fromkeys([*EVERY_BACKEND, *counts]):
+        outcome = f"{counts[name]} tests passed" if counts[name] else f"NOT RUN: {why_not(name) or 'not chosen'}"
+        terminalreporter.line(f"{name}: {outcome}")

@@ -1,0 +1,163 @@
+"""LAPACK's test ratios over every family of matrices, on both sides of each regime's boundaries."""
+
+import numpy as np
+import pytest
+import scipy.linalg
+import shoal
+
+from bench.accuracy import LIMIT, inverse_ratio, lu_ratio, permutation, slogdet_ratio, solve_ratio
+from tests.matrices import cases, low_rank, normal, regular_families, singular_families, well_conditioned
+
+SQUARES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 23, 32, 33, 48, 64, 65, 96, 97, 128, 129]
+OBLONGS = [(1, 5), (5, 1), (3, 7), (7, 3), (6, 40), (40, 6), (20, 33), (70, 45), (45, 70), (160, 7), (3, 300), (600, 20)]
+SOME_SQUARES = [2, 3, 5, 8, 13, 32, 40, 70, 150]
+
+
+def transformed(a, trans):
+    return [a, a.mT, a.mT.conj()][trans]
+
+
+def passes(ratios):
+    return (ratios < LIMIT).all()
+
+
+@cases(SQUARES + OBLONGS)
+def test_lu_factor(backend, case):
+    shape = (case.rows, case.columns, case.dtype)
+    singular, expected = singular_families(*shape)
+    regular = regular_families(*shape)
+    a = np.concatenate([singular, regular, low_rank(*shape)])
+    (lu, piv), info = shoal.lu_factor(a, return_info=True)
+    assert passes(lu_ratio(a, lu, piv))
+    assert (piv >= np.arange(piv.shape[1])).all()
+    assert (abs(np.tril(lu, -1)) <= 2**0.5 * 1.001).all()
+    assert (info[: len(singular)] == expected).all()
+    zeros = np.diagonal(lu, 0, 1, 2) == 0
+    assert (info == np.where(zeros.any(1), zeros.argmax(1) + 1, 0)).all()
+    assert (shoal.pivots_to_permutation(piv, case.rows) == permutation(piv, case.rows)).all()
+
+
+@cases(SQUARES)
+def test_solve(backend, case):
+    a = regular_families(case.rows, case.rows, case.dtype)
+    b = a @ normal((len(a), case.rows, 1), case.dtype)
+    x, info = shoal.solve(a, b, return_info=True)
+    assert passes(solve_ratio(a, b, x))
+    assert not info.any()
+
+
+@cases(SQUARES)
+def test_inv(backend, case):
+    a = regular_families(case.rows, case.rows, case.dtype)
+    inverse, info = shoal.inv(a, return_info=True)
+    assert passes(inverse_ratio(a, inverse))
+    assert not info.any()
+
+
+@cases(SOME_SQUARES)
+def test_determinants(backend, case):
+    a = regular_families(case.rows, case.rows, case.dtype)
+    sign, logabsdet = shoal.slogdet(a)
+    assert logabsdet.dtype == np.finfo(case.dtype).dtype
+    assert passes(slogdet_ratio(a, sign, logabsdet))
+    limits = np.finfo(case.dtype)
+    in_range = abs(logabsdet) < -np.log(limits.tiny)
+    det = shoal.det(a)
+    assert passes(slogdet_ratio(a[in_range], det[in_range] / abs(det[in_range]), np.log(abs(det[in_range]))))
+    assert np.isinf(det[logabsdet > np.log(limits.max) + 1]).all()
+    assert (det[logabsdet < np.log(limits.smallest_subnormal) - 1] == 0).all()
+
+
+@cases(SOME_SQUARES)
+def test_lu_solve(backend, case):
+    a = regular_families(case.rows, case.rows, case.dtype)
+    factors = shoal.lu_factor(a)
+    for trans in range(3):
+        b = transformed(a, trans) @ normal((len(a), case.rows, 2), case.dtype)
+        assert passes(solve_ratio(transformed(a, trans), b, shoal.lu_solve(factors, b, trans)))
+
+
+@cases(SOME_SQUARES)
+def test_solve_triangular(backend, case):
+    n = case.rows
+    u = scipy.linalg.lu(regular_families(n, n, case.dtype))[2].astype(case.dtype)
+    unit = np.triu(normal((5, n, n), case.dtype) / n, 1) + np.eye(n, dtype=case.dtype)
+    for lower, trans, unit_diagonal in [(0, 0, 0), (1, 0, 0), (0, 2, 1), (1, 1, 1), (1, 2, 0)]:
+        t = unit if unit_diagonal else u
+        unread = np.tri(n, k=unit_diagonal - 1, dtype=bool)
+        t, stored = (np.ascontiguousarray(m.mT if lower else m) for m in (t, np.where(unread, np.nan, t)))
+        b = transformed(t, trans) @ normal((len(t), n, 1), case.dtype)
+        x, info = shoal.solve_triangular(stored, b, trans, lower, unit_diagonal, return_info=True)
+        assert passes(solve_ratio(transformed(t, trans), b, x))
+        assert not info.any()
+
+
+@cases([3, 8, 20, 50, 140])
+def test_any_number_of_right_hand_sides(backend, case):
+    for batch, columns in [(9, 3), (9, 37), (1, 1301)]:
+        a, b = normal((batch, case.rows, case.rows), case.dtype), normal((batch, case.rows, columns), case.dtype)
+        x, info = shoal.solve(a, b, return_info=True)
+        assert passes(solve_ratio(a, b, x))
+        assert not info.any()
+    x = shoal.lu_solve(shoal.lu_factor(a), b.copy(), trans=1, overwrite_b=True)
+    assert passes(solve_ratio(a.mT, b, x))
+
+
+@cases([4, 8, 16, 32, 64, 128, 200])
+def test_errors_are_as_small_as_lapacks(backend, case):
+    n = case.rows
+    a, b = normal((max(256 // n, 8), n, n), case.dtype), normal((max(256 // n, 8), n, 1), case.dtype, 1)
+    factors = scipy.linalg.lu_factor(a)
+    for ours, lapacks in [
+        (lu_ratio(a, *shoal.lu_factor(a)), lu_ratio(a, *factors)),
+        (solve_ratio(a, b, shoal.solve(a, b)), solve_ratio(a, b, scipy.linalg.lu_solve(factors, b))),
+        (inverse_ratio(a, shoal.inv(a)), inverse_ratio(a, scipy.linalg.inv(a))),
+    ]:
+        assert np.median(ours) < 8 * max(np.median(lapacks), 0.1 / n)
+
+
+@cases([4, 8, 16, 32, 64, 140])
+def test_pivot_is_the_first_largest_entry(backend, case):
+    """Ties everywhere, among rows that earlier steps have moved, in arithmetic that is exact."""
+    n, rng = case.rows, np.random.default_rng(0)
+    units = [1, -1, 1j, -1j, 0.5 + 0.5j] if np.dtype(case.dtype).kind == "c" else [1, -1]
+    a = np.zeros((16, n, n), case.dtype)
+    for matrix in a:
+        rows = rng.permutation(n)
+        for k in range(0, n, 2):
+            matrix[rows[k : k + 2], k] = rng.choice(units, 2)
+            matrix[rows[k], k + 1] = 1
+    assert (shoal.lu_factor(a)[1] == scipy.linalg.lu_factor(a)[1]).all()
+
+
+@cases([2, 16, 32, 64, 140])
+def test_pivot_wins_by_one_ulp(backend, case):
+    a = well_conditioned(16, case.rows, case.dtype)
+    winners = np.arange(16) * 7 % case.rows
+    a[:, :, 0] = 1
+    a[np.arange(16), winners, 0] = -1 - np.finfo(case.dtype).eps
+    assert (shoal.lu_factor(a)[1][:, 0] == winners).all()
+
+
+@cases([3, 16, 64, 140])
+@pytest.mark.parametrize("end", ["subnormal", "huge"])
+def test_pivots_at_the_ends_of_the_range(backend, case, end):
+    """The reciprocal of such a pivot overflows or is subnormal."""
+    n, limits = case.rows, np.finfo(case.dtype)
+    scale = limits.tiny / 64 if end == "subnormal" else limits.max / 2
+    scale = np.ldexp(limits.dtype.type(1), np.frexp(scale)[1] - 1)
+    unscaled = (np.eye(n) + np.eye(n, k=-1) / 2)[::-1].astype(case.dtype)
+    a = np.tile(unscaled * scale, (16, 1, 1))
+    lu, piv = shoal.lu_factor(a)
+    assert (lu == (np.eye(n) * scale + np.eye(n, k=-1) / 2).astype(case.dtype)).all()
+    assert (shoal.solve(a, a.sum(-1, keepdims=True)) == 1).all()
+    assert (shoal.lu_solve((lu, piv), a.sum(-1, keepdims=True)) == 1).all()
+    np.testing.assert_allclose(shoal.slogdet(a).logabsdet, n * np.log(float(scale)), rtol=4 * limits.eps)
+
+
+@cases([4, 16, 140])
+def test_det_survives_partial_products_out_of_range(backend, case):
+    big = np.ldexp(1.0, np.finfo(case.dtype).maxexp - 8)
+    values = np.repeat([big, 1 / big], case.rows // 2)
+    a = np.array([np.diag(values), np.diag(values[::-1])] * 8, case.dtype)
+    assert (shoal.det(a) == 1).all()
