@@ -4,6 +4,7 @@ Residuals are formed in the next higher precision, whose range is wide enough th
 has nothing above float64.
 """
 
+import math
 import sys
 from typing import Any
 
@@ -82,11 +83,26 @@ def inverse_ratio(a: Array, inverse: Array) -> Array:
     return _ratio(_norm(_identity(a, n, n) - inverse @ a), n * _norm(a) * _norm(inverse) * eps)
 
 
-def slogdet_ratio(a: Array, sign: Array, logabsdet: Array) -> Array:
-    """The relative error of the determinant over n κ eps, what a backward error of eps can cause, with room
-    for rounding its logarithm."""
-    xp, eps, n = _module(a), _eps(logabsdet), a.shape[-1]
+def _reference_slogdet(a: Array, eps: float) -> tuple[Array, Array, Array]:
+    """With the relative error that a backward error of eps, and rounding the logarithm, can cause."""
+    xp = _module(a)
     a = a.astype(np.result_type(a.dtype, np.float64)) if xp is np else precise(a)
-    true_sign, true_log = xp.linalg.slogdet(a)
-    error = abs(sign - true_sign) + abs(logabsdet - true_log)
-    return error / ((n * _norm(a) * _norm(xp.linalg.inv(a)) + abs(true_log)) * eps)
+    sign, logarithm = xp.linalg.slogdet(a)
+    return sign, logarithm, (a.shape[-1] * _norm(a) * _norm(xp.linalg.inv(a)) + abs(logarithm)) * eps
+
+
+def slogdet_ratio(a: Array, sign: Array, logabsdet: Array) -> Array:
+    """The determinant's relative error / ((n κ + |log det|) eps)"""
+    true_sign, true_logarithm, bound = _reference_slogdet(a, _eps(sign))
+    return (abs(sign - true_sign) + abs(logabsdet - true_logarithm)) / bound
+
+
+def det_ratio(a: Array, det: Array) -> Array:
+    """The same, with the determinants that are out of range held to its ends."""
+    xp = _module(a)
+    true_sign, true_logarithm, bound = _reference_slogdet(a, _eps(det))
+    low, high = float(xp.finfo(det.dtype).tiny), float(xp.finfo(det.dtype).max)
+    size = abs(det).clip(low, high)
+    in_range = (size > low) & (size < high)
+    sign_error = xp.where(in_range, abs(xp.where(in_range, det, 0) / size - true_sign), 0)
+    return (sign_error + abs(xp.log(precise(size)) - true_logarithm.clip(math.log(low), math.log(high)))) / bound

@@ -12,3 +12,20 @@ target_link_libraries(shoal_emulated PRIVATE fibers)
 target_include_directories(shoal_emulated PRIVATE .)
 set_source_files_properties(emulator/drivers.c PROPERTIES COMPILE_DEFINITIONS
   "HOST_COMPILER=\"${CMAKE_C_COMPILER}\";SOURCE_DIR=\"${SHOAL_SOURCE_DIR}\";TESTS_DIR=\"${CMAKE_CURRENT_SOURCE_DIR}\"")
+
+function(interface_test library)
+  add_executable(test_${library} c/test_interface.c)
+  target_compile_options(test_${library} PRIVATE -Wall -Wextra)
+  target_link_libraries(test_${library} PRIVATE ${library} m)
+  foreach(device IN LISTS ARGN)
+    add_test(NAME "${library}/${device}" COMMAND test_${library} ${device})
+    set_tests_properties("${library}/${device}" PROPERTIES SKIP_RETURN_CODE 77 ENVIRONMENT
+                         "SHOAL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels;ASAN_OPTIONS=allocator_may_return_null=1")
+  endforeach()
+endfunction()
+interface_test(shoal cpu cuda:0)
+interface_test(shoal_emulated cpu emu32:1 emu64:0)
+
+add_executable(test_overlap c/test_overlap.c "${SHOAL_SOURCE_DIR}/core/overlap.c" "${SHOAL_SOURCE_DIR}/core/array.c")
+target_link_libraries(test_overlap PRIVATE shoal_options)
+add_test(NAME overlap COMMAND test_overlap)

@@ -29,6 +29,13 @@ def emulated_library():
     return _library.load(BUILD / "tests" / "libshoal_emulated.so")
 
 
+def load_nvrtc_under(folder):
+    """An installed libshoal finds pip's NVRTC beside it; the test library is elsewhere."""
+    for name in ("libnvrtc-builtins.so.13*", "libnvrtc.so.13"):
+        for path in Path(folder).glob(f"cu13/lib/{name}"):
+            ctypes.CDLL(str(path))
+
+
 def library_limited_to(instruction_set):
     """The library chooses as it is loaded, so this loads a copy."""
     with tempfile.TemporaryDirectory() as folder, mock.patch.dict(os.environ, SHOAL_CPU=instruction_set):

@@ -5,7 +5,7 @@ import pytest
 import scipy.linalg
 import shoal
 
-from bench.accuracy import LIMIT, inverse_ratio, lu_ratio, permutation, slogdet_ratio, solve_ratio
+from bench.accuracy import LIMIT, det_ratio, inverse_ratio, lu_ratio, permutation, slogdet_ratio, solve_ratio
 from tests.matrices import cases, low_rank, normal, regular_families, singular_families, well_conditioned
 
 SQUARES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 23, 32, 33, 48, 64, 65, 96, 97, 128, 129]
@@ -60,12 +60,7 @@ def test_determinants(backend, case):
     sign, logabsdet = shoal.slogdet(a)
     assert logabsdet.dtype == np.finfo(case.dtype).dtype
     assert passes(slogdet_ratio(a, sign, logabsdet))
-    limits = np.finfo(case.dtype)
-    in_range = abs(logabsdet) < -np.log(limits.tiny)
-    det = shoal.det(a)
-    assert passes(slogdet_ratio(a[in_range], det[in_range] / abs(det[in_range]), np.log(abs(det[in_range]))))
-    assert np.isinf(det[logabsdet > np.log(limits.max) + 1]).all()
-    assert (det[logabsdet < np.log(limits.smallest_subnormal) - 1] == 0).all()
+    assert passes(det_ratio(a, shoal.det(a)))
 
 
 @cases(SOME_SQUARES)

@@ -8,7 +8,7 @@
 #define ROLLED_FOR _Pragma("unroll 1") for
 #define FOR_BY_4 _Pragma("unroll 4") for
 #define FOR_BY_16 _Pragma("unroll 16") for
-/* A loop over a matrix's sides, which only GPU kernels always know when they are compiled. */
+/* A loop over a matrix's sides, which GPU kernels, and CPU kernels with FIXED_SIZES, know when compiled. */
 #define SIZED_FOR UNROLLED_FOR
 #else
 #include <math.h>
@@ -16,7 +16,7 @@
 #include <string.h>
 #if defined(CPU_KERNEL_SUFFIX) && !defined(__SANITIZE_ADDRESS__)
 #define INLINE static inline __attribute__((always_inline))
-#define UNROLLED_FOR _Pragma("GCC unroll 16") for
+#define UNROLLED_FOR _Pragma("GCC unroll 64") for
 #else
 #define INLINE static inline
 #define UNROLLED_FOR for
@@ -24,7 +24,11 @@
 #define ROLLED_FOR for
 #define FOR_BY_4 for
 #define FOR_BY_16 for
+#ifdef FIXED_SIZES
+#define SIZED_FOR UNROLLED_FOR
+#else
 #define SIZED_FOR for
+#endif
 #endif
 
 typedef long long i64;

@@ -1,4 +1,4 @@
-/* One matrix at a time on the CPU, at the speed of its vectors. Include one_lane.h first. */
+/* One matrix at a time on the CPU, at the speed of its vectors. */
 #pragma once
 #include "kernel/simd.h"
 #include "kernel/view.h"

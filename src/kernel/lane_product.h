@@ -1,6 +1,12 @@
-/* C -= A B in the lane regime. Include thread_lanes.h or simd_lanes.h first. */
+/* C -= A B in the lane regime. */
 #pragma once
-#include "kernel/view.h"
+#if defined(FIXED_SIZES)
+#include "kernel/packed_lanes.h"
+#elif defined(SIMD_LANES)
+#include "kernel/simd_lanes.h"
+#else
+#include "kernel/thread_lanes.h"
+#endif
 
 INLINE void subtract_block(view c, view a, view b, int rows, int columns, int depth) {
     scalar sum[BLOCK_ROWS][BLOCK_COLUMNS];

@@ -17,7 +17,6 @@ INLINE real select_real(mask which, real yes, real no) {
 }
 
 INLINE bool any(mask which) { return any_set(which); }
-INLINE bool maybe_any(mask which) { return any_set(which); }
 
 INLINE integer exponent_field(real x) { return ((integer)x & ALL_BUT_SIGN) >> MANTISSA_BITS; }
 INLINE real from_exponent_field(integer field) { return (real)(field << MANTISSA_BITS); }
@@ -35,5 +34,3 @@ INLINE real logarithm(real x) {
     for (int lane = 0; lane < LANES; lane++) x[lane] = MATH(log)(x[lane]);
     return x;
 }
-
-#include "kernel/scalar.h"

@@ -12,8 +12,6 @@ INLINE real real_of_integer(integer i) { return (real)i; }
 INLINE real select_real(mask which, real yes, real no) { return which ? yes : no; }
 INLINE integer select_integer(mask which, integer yes, integer no) { return which ? yes : no; }
 
-/* May be true needlessly: selecting in registers is cheaper than branching round the work. */
-INLINE bool maybe_any(mask which) { return (void)which, true; }
 INLINE bool any(mask which) { return which; }
 
 INLINE number_bits bits_of(real x) {
@@ -52,5 +50,3 @@ INLINE real moderate_reciprocal(real x) {
     return 1 / x;
 #endif
 }
-
-#include "kernel/scalar.h"

@@ -1,5 +1,10 @@
-/* Arithmetic on `scalar`, real or complex. Reached through one_lane.h or many_lanes.h. */
+/* Arithmetic on `scalar`, real or complex: one number or, in a file that defines SIMD_LANES, a vector of them. */
 #pragma once
+#ifdef SIMD_LANES
+#include "kernel/many_lanes.h"
+#else
+#include "kernel/one_lane.h"
+#endif
 
 #if IS_COMPLEX
 typedef struct {
@@ -75,9 +80,9 @@ INLINE integer clamped(integer i, int low, int high) {
 /* 2^e, for 1 - EXPONENT_BIAS <= e <= EXPONENT_BIAS. */
 INLINE real power_of_two(integer e) { return from_exponent_field(e + EXPONENT_BIAS); }
 
-/* The e that brings |z| 2^-e near 1: within [1, 3), or between ulp and 6 at the ends of the range. */
-INLINE integer exponent_of(scalar z) {
-    const integer field = exponent_field(magnitude(z));
+/* The e that brings x 2^-e near 1: within [1, 2), or between ulp and 8 at the ends of the range. */
+INLINE integer exponent_of(real x) {
+    const integer field = exponent_field(x);
     return select_integer(field < 2 * EXPONENT_BIAS, field, integer_of(2 * EXPONENT_BIAS - 1)) - EXPONENT_BIAS;
 }
 
@@ -88,15 +93,20 @@ typedef struct {
     scalar factor;
 } divisor;
 
-INLINE divisor divisor_of(scalar d) {
-    const real scale = power_of_two(-exponent_of(d));
+/* `size` is magnitude(d), or has its exponent. */
+INLINE divisor sized_divisor(scalar d, real size) {
+    const real scale = power_of_two(-exponent_of(size));
     const scalar near_one = scaled(d, scale);
-    const real re = real_part(near_one), im = imaginary_part(near_one);
-    const real reciprocal = moderate_reciprocal(IS_COMPLEX ? multiply_add(re, re, im * im) : re);
-    const real factor = select_real(is_zero(d), real_of(0), reciprocal);
-    const divisor result = {scale,
-                            IS_COMPLEX ? scaled(conjugated(near_one), factor) : make_scalar(factor, factor)};
+#if IS_COMPLEX
+    const real never_zero = real_of((number)(IS_DOUBLE ? 1e-100 : 1e-30)); /* and lost in rounding otherwise */
+    const real square = multiply_add(near_one.re, near_one.re, multiply_add(near_one.im, near_one.im, never_zero));
+    const divisor result = {scale, scaled(conjugated(near_one), moderate_reciprocal(square))};
+#else
+    const divisor result = {scale, select_real(d == 0, real_of(0), moderate_reciprocal(near_one))};
+#endif
     return result;
 }
+
+INLINE divisor divisor_of(scalar d) { return sized_divisor(d, magnitude(d)); }
 
 INLINE scalar divided(scalar z, divisor by) { return multiplied(scaled(z, by.scale), by.factor); }

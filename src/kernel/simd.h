@@ -96,6 +96,19 @@ INLINE void store_first(number *target, vector v, int count) {
 #endif
 }
 
+typedef int int_vector __attribute__((vector_size(4 * LANES)));
+
+INLINE bits_vector load_ints(const int *source) {
+    int_vector v;
+    memcpy(&v, source, sizeof v);
+    return __builtin_convertvector(v, bits_vector);
+}
+
+INLINE void store_ints(int *target, bits_vector v) {
+    const int_vector narrow = __builtin_convertvector(v, int_vector);
+    memcpy(target, &narrow, sizeof narrow);
+}
+
 /* Seen as 2×2 blocks of `s` lanes, the pair (a, b) is transposed. */
 #define UPPER_BLOCKS(i, s) ((i) & (s) ? LANES + (i) - (s) : (i))
 #define LOWER_BLOCKS(i, s) ((i) & (s) ? LANES + (i) : ((i) + (s)) % LANES)

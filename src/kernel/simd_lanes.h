@@ -1,13 +1,11 @@
 /* The lane regime on a CPU: a SIMD lane holds a matrix. thread_lanes.h has the same names for GPUs. */
 #pragma once
-#include "kernel/many_lanes.h"
 #include "kernel/view.h"
 
 /* A block of results that stays in registers, beside a row of one factor and an element of the other. */
 enum { BLOCK_ROWS = 4, BLOCK_COLUMNS = VECTOR_REGISTERS / 8 / PARTS };
 
-/* How many rows the lanes that run together can name between them. */
-enum { MOST_NAMED_ROWS = LANES };
+enum { FEW_ROWS = LANES * 3 / 4, MOST_NAMED_ROWS = LANES };
 
 INLINE int working_width(int chunk, int present) { return (void)chunk, present; }
 

@@ -22,12 +22,16 @@ INLINE int thread_index(void) {
 
 INLINE void barrier(void) { __syncthreads(); }
 
+/* A barrier that whole warps may reach at different places in the code. */
+INLINE void barrier_from_anywhere(void) { asm volatile("barrier.sync 0;" ::: "memory"); }
+
 /* A barrier that also tells whether any thread of the block passed true. */
 INLINE bool barrier_any(bool value) { return __syncthreads_or(value); }
 
 /* All of a warp shuffles together. `lane` counts within each run of `width` lanes, a power of two. */
 INLINE int shuffle_word(int word, int lane, int width) { return __shfl_sync(~0U, word, lane, width); }
 INLINE int butterfly_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
+INLINE bool any_in_warp(bool value) { return __any_sync(~0U, value); }
 
 /* Copies of 4, 8 or 16 aligned bytes. */
 INLINE void copy_unit(char *to, const char *from, int bytes) {
@@ -79,5 +83,5 @@ INLINE int largest_word(int word, int width) {
     return word;
 }
 
-/* Through a shuffle, so that the compiler knows that a warp's lanes agree on it. */
-INLINE int warp_index(void) { return THREADS == WARP ? 0 : shuffle_word(thread_index() / WARP, 0, WARP); }
+/* Tells the compiler that a warp's lanes agree on a word, so that branching on it does not part them. */
+INLINE int same_in_warp(int word) { return shuffle_word(word, 0, WARP); }

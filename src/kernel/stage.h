@@ -1,6 +1,6 @@
 /* Moves a group of matrices between global memory and a tile, with the whole block and coalesced. */
 #pragma once
-#include "kernel/one_lane.h"
+#include "kernel/scalar.h"
 #include "kernel/simt.h"
 #include "kernel/tile.h"
 #include "kernel/view.h"

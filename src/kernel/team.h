@@ -1,6 +1,6 @@
 /* What neighbouring GPU lanes do together. `width`, a power of two up to WARP, is how many. */
 #pragma once
-#include "kernel/one_lane.h"
+#include "kernel/scalar.h"
 #include "kernel/simt.h"
 
 enum { SCALAR_WORDS = ELEMENT_BYTES / 4 };
@@ -23,18 +23,13 @@ enum { NO_CLAIM = -1 };
 
 INLINE claim claim_of(scalar z) { return bits_of(IS_COMPLEX ? magnitude(z) : real_part(z)) & ALL_BUT_SIGN; }
 
+INLINE int leading_word(claim c) { return (int)(c >> (8 * NUMBER_BYTES - 32)); }
+INLINE real from_leading_word(int word) { return from_bits((claim)word << (8 * NUMBER_BYTES - 32)); }
+
 INLINE claim largest_claim(claim own, int width) {
     if (!IS_DOUBLE) return largest_word((int)own, width);
-    const i64 word = (i64)1 << 32;
-    i64 best = own;
-    if (reduces_at_once(width)) { /* the high words, then the low words of those that tie */
-        const int high = largest_word((int)(best >> 32), width), sign = -0x7fffffff - 1;
-        const int low = largest_word((int)(best >> 32) == high ? (int)best ^ sign : sign, width) ^ sign;
-        return (claim)(high * word | (unsigned)low);
-    }
-    UNROLLED_FOR (int distance = width / 2; distance > 0; distance /= 2) {
-        const int high = butterfly_word((int)(best >> 32), distance), low = butterfly_word((int)best, distance);
-        best = MAX(best, high * word | (unsigned)low);
-    }
-    return (claim)best;
+    /* The high words, then the low words of those that tie. */
+    const int high = largest_word(leading_word(own), width), sign = -0x7fffffff - 1;
+    const int low = largest_word(leading_word(own) == high ? (int)own ^ sign : sign, width) ^ sign;
+    return (claim)(high * ((i64)1 << 32) | (unsigned)low);
 }

@@ -5,8 +5,8 @@
 /* Everything is in registers, so there is nothing to block for. */
 enum { BLOCK_ROWS = 1, BLOCK_COLUMNS = 1 };
 
-/* How many rows the lanes that run together can name between them. */
-enum { MOST_NAMED_ROWS = ROWS };
+/* Up to this many rows, selecting in them all is cheaper than asking which of them the lanes name. */
+enum { FEW_ROWS = ROWS, MOST_NAMED_ROWS = ROWS };
 
 INLINE tile lane_tile(int rows, int columns, int element_bytes, int layout) {
     return make_tile(THREADS, rows, columns, element_bytes, layout, false);

@@ -1,6 +1,7 @@
 /* One matrix of scalars, by row and column steps, so that transposing or reversing it moves nothing. */
 #pragma once
 #include "kernel/operand.h"
+#include "kernel/scalar.h"
 
 typedef struct {
     scalar *data;

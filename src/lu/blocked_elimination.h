@@ -99,8 +99,9 @@ INLINE void exchange_rows(block_memory *memory, view x, i64 columns, int first, 
     barrier();
 }
 
-/* P A = L U. Without `whole_l`, the columns of L are left as their own panels had them. */
-INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, int columns, bool whole_l) {
+/* P A = L U. A solve carries its `carried` right-hand sides along, X = L⁻¹ P X, so neither it nor a determinant
+   needs later exchanges made in the finished columns of L. */
+INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, int columns, view x, i64 carried) {
     ROLLED_FOR (int k = 0; k < MIN(rows, columns); k += PANEL) {
         const int width = MIN(PANEL, MIN(rows, columns) - k), end = k + width;
         if (rows - k <= STRIP)
@@ -108,9 +109,13 @@ INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, in
         else
             factor_panel(memory, from(a, k, k), rows - k, width);
         if (thread_index() < width) *pivot_at(pivots, k + thread_index()) = k + memory->pivots[thread_index()];
-        ROLLED_FOR (int side = !whole_l; side < 2; side++)
-            exchange_rows(memory, from(a, k, side ? end : 0), side ? columns - end : k, 0, width, false);
-        eliminate_panel(&memory->panel, from(a, k, k), true, from(a, k, end), rows - k, columns - end);
+        if (TASK == FACTOR || TASK == INVERT) exchange_rows(memory, from(a, k, 0), k, 0, width, false);
+        ROLLED_FOR (int in_x = 0; in_x <= (TASK == SOLVE); in_x++) {
+            const view rest = in_x ? from(x, k, 0) : from(a, k, end);
+            const i64 count = in_x ? carried : columns - end;
+            exchange_rows(memory, rest, count, 0, width, false);
+            eliminate_panel(&memory->panel, from(a, k, k), true, rest, rows - k, count);
+        }
     }
 }
 

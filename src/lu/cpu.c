@@ -9,15 +9,31 @@
 
 enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256, PIECES_TO_FILL_THE_CORES = 1024 };
 
+/* Notes the layouts, and tells whether every operand is one run of memory, with at most one right-hand side. */
+static bool is_packed(lu_job *job, shoal_type type) {
+    lu_form *form = &job->form;
+    const batch_shape *batch = &job->batch;
+    const int size = type_size(type), n = form->rows;
+    const int result_rows = is_determinant(*form) ? 1 : n, result_columns = form->task == FACTOR || form->task == INVERT ? n : 1;
+    form->a_layout = layout_of(batch, &job->a, n, n, size);
+    form->result_layout = layout_of(batch, &job->result, result_rows, result_columns, size);
+    int common = form->a_layout & form->result_layout;
+    if (job->b.data) common &= layout_of(batch, &job->b, n, 1, size);
+    if (job->pivots.data) common &= layout_of(batch, &job->pivots, n, 1, sizeof(int));
+    if (job->logarithm.data) common &= layout_of(batch, &job->logarithm, 1, 1, type_size(real_type(type)));
+    if (job->info.data) common &= layout_of(batch, &job->info, 1, 1, sizeof(int));
+    return (common & PACKED) && form->columns == n && job->right_hand_sides == has_right_hand_sides(*form);
+}
+
 static shoal_status run_regime(const shoal_context *context, shoal_type type, lu_job *job, regime regime) {
-    static cpu_kernel *const lanes[] = {CPU_BUILDS(lu_lanes)}, *const lapack[] = {CPU_BUILDS(lu_lapack)};
+    static cpu_kernel *const lanes[] = {CPU_BUILDS(lu_lanes)}, *const packed[] = {CPU_BUILDS(lu_packed)}, *const lapack[] = {CPU_BUILDS(lu_lapack)};
     const int size = type_size(type), parts = size / type_size(real_type(type));
     lu_form *form = &job->form;
     form->chunk = (int)MIN(job->right_hand_sides, regime == LANE ? LANE_CHUNK : LAPACK_CHUNK);
     const double elements = (double)form->rows * ((double)form->columns + (double)job->right_hand_sides);
     cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + elements * size * (8 + step_count(*form)) / 100};
     if (regime == LANE) {
-        work.kernel = lanes[cpu_build(type)];
+        work.kernel = (is_packed(job, type) ? packed : lanes)[cpu_build(type)];
         work.grain = cpu_lanes(type);
         work.scratch_bytes = lane_memory_of(*form, parts).vectors * work.grain * (size / parts);
         return run_on_cpu(context, &work);

@@ -3,7 +3,7 @@
 #include "device/cpu.h"
 #include "lu/job.h"
 
-cpu_kernel CPU_BUILDS(lu_lanes), CPU_BUILDS(lu_lapack);
+cpu_kernel CPU_BUILDS(lu_lanes), CPU_BUILDS(lu_packed), CPU_BUILDS(lu_lapack);
 
 /* Steps are in elements; the rest counts vectors. */
 typedef struct {

@@ -1,8 +1,6 @@
 /* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
 #include <stdlib.h>
 
-#include "kernel/one_lane.h"
-
 #include "device/openblas.h"
 #include "kernel/host_copy.h"
 #include "lu/cpu.h"
@@ -69,7 +67,7 @@ static int prepare(const lu_job *job, i64 index, holding h) {
 static bool has_extreme_pivot(view a, lu_form form) {
     if (form.task == SUBSTITUTE && !divides(form.steps)) return false;
     for (int k = 0; k < step_count(form); k++)
-        if (!is_zero(*at(a, k, k)) && abs(exponent_of(*at(a, k, k))) >= EXPONENT_BIAS - 1) return true;
+        if (!is_zero(*at(a, k, k)) && abs(exponent_of(magnitude(*at(a, k, k)))) >= EXPONENT_BIAS - 1) return true;
     return false;
 }
 

@@ -1,6 +1,6 @@
-/* A product of pivots as mantissa · 2^exponent, so that no partial product overflows or underflows. Include
-   one_lane.h or many_lanes.h first. */
+/* A product of pivots as mantissa · 2^exponent, so that no partial product overflows or underflows. */
 #pragma once
+#include "kernel/scalar.h"
 #include "lu/job.h"
 
 typedef struct {
@@ -9,7 +9,7 @@ typedef struct {
 } product;
 
 INLINE product product_of(scalar z) {
-    const integer exponent = exponent_of(z);
+    const integer exponent = exponent_of(magnitude(z));
     const product result = {scaled(z, power_of_two(-exponent)), exponent};
     return result;
 }

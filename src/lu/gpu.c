@@ -64,9 +64,9 @@ static shoal_status run_lanes(const shoal_context *context, shoal_type type, lu_
 
 static shoal_status run_teams(const shoal_context *context, shoal_type type, lu_job *job, gpu_plan plan) {
     const lu_form form = staged_form(job, type_size(type), plan);
-    const int teams = plan.threads / (plan.lanes * plan.warps);
+    const int teams = context->gpu->warp / plan.lanes;
     kernel_spec spec = spec_of("lu/gpu_team.c", type, job, form, plan);
-    spec.shared_bytes = team_memory_of(form, type_size(type), teams, plan.lanes, plan.warps).bytes;
+    spec.shared_bytes = team_memory_of(form, type_size(type), teams).bytes;
     return launch(context, &spec, job, CEIL_DIV(job->batch.count, teams));
 }
 

@@ -48,13 +48,13 @@ INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_f
     return divides(form.steps) ? singularity(memory, a, form.rows) : 0;
 }
 
-INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form) {
+INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form, view x, i64 carried) {
     if (copy_whole(lu, a, form.rows, form.columns, false)) {
         ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
         fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());
         return NOT_FINITE;
     }
-    factor(memory, lu, pivots, form.rows, form.columns, !is_determinant(form));
+    factor(memory, lu, pivots, form.rows, form.columns, x, carried);
     return singularity(memory, lu, step_count(form));
 }
 
@@ -63,32 +63,46 @@ INLINE void substitute(block_memory *memory, view t, pivot_list pivots, substitu
     ROLLED_FOR (int upper = !s.lower; upper <= !!s.upper; upper++)
         solve_triangle(&memory->panel, t, upper, (upper ? s.upper : s.lower) == UNIT, x, n, columns, TASK == INVERT && !upper);
     if (s.swaps == UNSWAP_LAST) apply_pivots(memory, pivots, x, n, columns, true);
+    if (s.conjugate) copy_whole(x, x, n, columns, true);
+}
+
+/* Replaces the factors by X with Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does: Y = L⁻ᵀ U⁻ᵀ, X = Yᵀ P. */
+INLINE void invert(block_memory *memory, view lu, pivot_list pivots, view y, int n) {
+    fill(y, n, n, scalar_of(1), scalar_of(0));
+    substitute(memory, transposed(lu), pivots, make_substitution(NON_UNIT, UNIT, NO_SWAPS, false), y, n, n);
+    ROLLED_FOR (int j = thread_index(); j < n; j += THREADS) {
+        const int origin = origin_of(j, pivots.data, 0, n, true);
+        ROLLED_FOR (int top = 0; top < n; top += LOADS_AT_ONCE) {
+            scalar entries[LOADS_AT_ONCE];
+            UNROLLED_FOR (int i = 0; i < LOADS_AT_ONCE; i++) entries[i] = *at(y, origin, MIN(top + i, n - 1));
+            UNROLLED_FOR (int i = 0; i < LOADS_AT_ONCE; i++)
+                if (top + i < n) *at(lu, top + i, j) = entries[i];
+        }
+    }
 }
 
 INLINE void run_matrix(const lu_job *job, lu_form form, i64 index, scalar *scratch) {
     block_memory *memory = (block_memory *)shared_memory();
     const int n = form.rows;
+    const i64 columns = TASK == INVERT ? n : job->right_hand_sides;
     const view a = view_of(&job->batch, &job->a, index), result = view_of(&job->batch, &job->result, index);
-    const view lu = TASK == FACTOR ? result : TASK == SUBSTITUTE ? a : make_view(scratch, n, 1);
-    const pivot_list pivots = scratch_matrices(form) ? make_pivot_list((int *)(scratch + scratch_matrices(form) * n * n), 1) : pivots_of(job, index);
-    const int info = TASK == SUBSTITUTE ? inspect_factors(memory, lu, pivots, form) : copy_and_factor(memory, lu, a, pivots, form);
+    const view lu = TASK == FACTOR || TASK == INVERT ? result : TASK == SUBSTITUTE ? a : make_view(scratch, n, 1);
+    const pivot_list pivots = needs_scratch(form) ? make_pivot_list((int *)(scratch + (i64)n * n), 1) : pivots_of(job, index);
+    if (has_right_hand_sides(form)) copy_whole(result, view_of(&job->batch, &job->b, index), n, columns, CONJUGATE);
+
+    const int info = TASK == SUBSTITUTE ? inspect_factors(memory, lu, pivots, form) : copy_and_factor(memory, lu, a, pivots, form, result, columns);
     if (thread_index() == 0) {
         store_info(job, index, info);
         if (is_determinant(form)) store_determinant(job, TASK, index, diagonal_product(lu, pivots, n), info == NOT_FINITE);
     }
-    const i64 columns = TASK == INVERT ? n : job->right_hand_sides;
-    if (needs_regular_matrix(form) && info) {
+    if (needs_regular_matrix(form) && info)
         fill(result, n, columns, scalar_nan(), scalar_nan());
-    } else if (TASK == INVERT) { /* Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does */
-        const view y = from(lu, n, 0);
-        fill(y, n, n, scalar_of(1), scalar_of(0));
-        substitute(memory, transposed(lu), pivots, with_transposed_factors(), y, n, n);
-        copy_whole(result, transposed(y), n, n, false);
-    } else if (has_right_hand_sides(form)) {
-        copy_whole(result, view_of(&job->batch, &job->b, index), n, columns, CONJUGATE);
+    else if (TASK == INVERT)
+        invert(memory, lu, pivots, make_view(scratch, n, 1), n);
+    else if (TASK == SOLVE)
+        solve_triangle(&memory->panel, lu, true, false, result, n, columns, false);
+    else if (TASK == SUBSTITUTE)
         substitute(memory, lu, pivots, form.steps, result, n, columns);
-        if (CONJUGATE) copy_whole(result, result, n, columns, true);
-    }
     barrier();
 }
 

@@ -1,6 +1,4 @@
 /* GPU kernel: a thread holds a matrix in registers. */
-#include "kernel/thread_lanes.h"
-
 #include "lu/lane.h"
 
 INLINE void run(const lu_job *job, i64 block) {

@@ -13,11 +13,11 @@ typedef struct {
     bool present;
     int warp;
     view input, result; /* in shared memory */
-    int *pivots, *order;
+    int *pivots, *tags;
     scalar *diagonal;
 } team;
 
-INLINE team_memory layout(void) { return team_memory_of(compiled_form(), ELEMENT_BYTES, TEAMS, LANES, WARPS); }
+INLINE team_memory layout(void) { return team_memory_of(compiled_form(), ELEMENT_BYTES, TEAMS); }
 
 INLINE team team_of(const lu_job *job, group g) {
     const team_memory m = layout();
@@ -30,8 +30,8 @@ INLINE team team_of(const lu_job *job, group g) {
                          tile_view(memory, m.input, t),
                          tile_view(memory, m.result, t),
                          (int *)tile_matrix(memory + m.pivots_at, m.pivots, t),
-                         (int *)(memory + m.order_at) + t * ROWS,
-                         (scalar *)(memory + m.diagonal_at) + t * ROWS};
+                         (int *)(memory + m.tags_at) + t * (STEPS | 1),
+                         (scalar *)(memory + m.diagonal_at) + t * (ROWS | 1)};
     return result;
 }
 
@@ -61,15 +61,10 @@ INLINE int first_zero(const scalar *diagonal, i64 step) {
 
 INLINE int singularity(team t) { return first_zero(t.result.data, t.result.row_step + t.result.column_step); }
 
-INLINE void put_order(team t, const holding *h, bool non_finite) {
-    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
-        const int position = h->position[i];
-        if (t.warp != 0 || !holds_row(i) || (ROWS > STEPS && position >= STEPS)) continue;
-        if (TASK == SOLVE || TASK == INVERT)
-            t.order[position] = held_row(i);
-        else
-            t.pivots[position] = non_finite ? position : h->came_from[i];
-    }
+INLINE void put_pivots(team t, bool non_finite) {
+    UNROLLED_FOR (int i = 0; i < CEIL_DIV(STEPS, LANES); i++)
+        if (t.warp == 0 && held_row(i) < STEPS)
+            t.pivots[held_row(i)] = non_finite ? held_row(i) : tagged_position(t.tags[held_row(i)]);
 }
 
 INLINE void put_factors(team t, const holding *h) {
@@ -85,14 +80,14 @@ INLINE void put_inverse(team t, const holding *h) {
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) by[i] = divisor_of(t.diagonal[holds_row(i) ? h->position[i] : 0]);
     UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
         if (!holds_column(j, t.warp)) break;
-        const int col = t.order[held_column(j, t.warp)];
+        const int col = tagged_row(t.tags[held_column(j, t.warp)]);
         UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
             if (holds_row(i)) *at(t.result, h->position[i], col) = divided(h->live[j].at[i], by[i]);
     }
 }
 
 INLINE void put_nan(team t) {
-    ROLLED_FOR (int e = thread_index() % (LANES * WARPS); e < ROWS * COLUMNS; e += LANES * WARPS)
+    ROLLED_FOR (int e = t.warp * LANES + team_lane(); e < ROWS * COLUMNS; e += LANES * WARPS)
         *at(t.result, e / COLUMNS, e % COLUMNS) = scalar_nan();
 }
 
@@ -100,17 +95,13 @@ INLINE void put_nan(team t) {
 INLINE int transform(team t) {
     holding h;
     const bool non_finite = take_columns(t, h.live);
-    h.warp = t.warp;
+    h.tags = t.tags;
     h.diagonal = t.diagonal;
-    h.multipliers = (scalar *)(shared_memory() + layout().multipliers_at);
-    h.tags = (int *)(shared_memory() + layout().tags_at);
-    eliminate(&h);
-    put_order(t, &h, non_finite);
-    int info = 0;
-    if (TASK == INVERT) {
-        barrier();
-        info = first_zero(t.diagonal, 1);
-    }
+    h.multipliers = make_view(t.input.data, 1, ROWS);
+    eliminate(&h, t.warp);
+    barrier();
+    if (TASK == FACTOR) put_pivots(t, non_finite);
+    int info = TASK == INVERT ? first_zero(t.diagonal, 1) : 0;
     if (non_finite || info)
         put_nan(t);
     else if (TASK == INVERT)
@@ -135,7 +126,7 @@ INLINE int inspect_factors(team t) {
 INLINE void finish_determinant(team t, int info) {
     product p = product_of(scalar_of(1));
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
-        if (holds_row(i)) p = times_pivot(p, *at(t.result, held_row(i), held_row(i)), t.pivots[held_row(i)] != held_row(i));
+        if (holds_row(i)) p = times_pivot(p, *at(t.result, held_row(i), held_row(i)), tagged_position(t.tags[held_row(i)]) != held_row(i));
     UNROLLED_FOR (int distance = LANES / 2; distance > 0; distance /= 2) {
         const product other = {shuffle(p.mantissa, team_lane() ^ distance, LANES), butterfly_word(p.exponent, distance)};
         p = joined(p, other);
@@ -152,7 +143,7 @@ INLINE void solve_all(team t, bool failed) {
     int source[HELD_ROWS], target[HELD_ROWS];
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
         const int row = nearest_row(i);
-        const int origin = failed || !SWAPS ? row : TASK == SOLVE ? t.order[row] : origin_of(row, t.pivots, 0, ROWS, false);
+        const int origin = failed || !SWAPS ? row : TASK == SOLVE ? tagged_row(t.tags[row]) : origin_of(row, t.pivots, 0, ROWS, false);
         source[i] = SWAPS == SWAP_FIRST ? origin : row;
         target[i] = SWAPS == UNSWAP_LAST ? origin : row;
     }

@@ -1,6 +1,7 @@
 /* The LU family with a matrix in each lane: a GPU thread or a SIMD lane. Lanes never branch apart; where they
-   choose different pivots, they select. Include thread_lanes.h or simd_lanes.h first. */
+   choose different pivots, they select. */
 #pragma once
+#include "kernel/prefetch.h"
 #include "lu/determinant.h"
 #include "triangular/lane.h"
 
@@ -11,29 +12,35 @@ typedef struct {
     divisor *by; /* for each diagonal entry */
 } holding;
 
-/* Exchanges row k with each lane's `pivot`, which is in [first, rows). */
-INLINE void exchange_rows(view a, int k, integer pivot, int first, int rows, int columns) {
-    int named[MOST_NAMED_ROWS + 1], count = 0;
-    SIZED_FOR (int i = first; i < rows; i++) {
-        named[count] = i;
-        count += (i != k) & maybe_any(pivot == i);
-    }
-    SIZED_FOR (int turn = 0; turn < count; turn++) {
-        const int i = named[turn];
-        const mask chosen = pivot == i;
-        SIZED_FOR (int j = 0; j < columns; j++) {
-            const scalar upper = *at(a, k, j), lower = *at(a, i, j);
-            *at(a, k, j) = choose(chosen, lower, upper);
-            *at(a, i, j) = choose(chosen, upper, lower);
-        }
+INLINE void exchange_if(mask chosen, view a, int k, int i, int columns) {
+    SIZED_FOR (int j = 0; j < columns; j++) {
+        const scalar upper = *at(a, k, j), lower = *at(a, i, j);
+        *at(a, k, j) = choose(chosen, lower, upper);
+        *at(a, i, j) = choose(chosen, upper, lower);
     }
 }
 
+/* Exchanges row k with each lane's `pivot`, which is in [first, rows). */
+INLINE void exchange_rows(view a, int k, integer pivot, int first, int rows, int columns) {
+    if (rows - first <= FEW_ROWS || columns == 1) {
+        SIZED_FOR (int i = first; i < rows; i++) exchange_if(pivot == i, a, k, i, columns);
+        return;
+    }
+    int named[MOST_NAMED_ROWS + 1], count = 0; /* listed first, as branching on each row would mispredict */
+    for (int i = first; i < rows; i++) {
+        named[count] = i;
+        count += any(pivot == i);
+    }
+    for (int turn = 0; turn < count; turn++) exchange_if(pivot == named[turn], a, k, named[turn], columns);
+}
+
 /* The first largest of a[k:, k]. */
-INLINE integer find_pivot(view a, int k, int rows) {
+INLINE integer find_pivot(view a, int k, int rows, prefetcher *ahead) {
+    prefetch_element(ahead, *at(a, k, k));
     real largest = magnitude(*at(a, k, k));
     integer pivot = integer_of(k);
     SIZED_FOR (int i = k + 1; i < rows; i++) {
+        prefetch_element(ahead, *at(a, i, k));
         const real size = magnitude(*at(a, i, k));
         pivot = select_integer(size > largest, integer_of(i), pivot);
         largest = select_real(size > largest, size, largest);
@@ -42,8 +49,9 @@ INLINE integer find_pivot(view a, int k, int rows) {
 }
 
 /* a[k+1:, k] /= a[k, k];  a[k+1:, k+1:end] -= a[k+1:, k] a[k, k+1:end] */
-INLINE void eliminate(view a, divisor by, int k, int rows, int end) {
+INLINE void eliminate(view a, divisor by, int k, int rows, int end, prefetcher *ahead) {
     SIZED_FOR (int i = k + 1; i < rows; i++) {
+        prefetch_element(ahead, *at(a, i, k));
         const scalar multiplier = *at(a, i, k) = divided(*at(a, i, k), by);
         UNROLLED_FOR (int j = 1; j < BLOCK_ROWS; j++)
             if (k + j < end) *at(a, i, k + j) = minus_product(*at(a, i, k + j), multiplier, *at(a, k, k + j));
@@ -51,16 +59,16 @@ INLINE void eliminate(view a, divisor by, int k, int rows, int end) {
 }
 
 /* P A = L U in Crout's order, a panel of BLOCK_ROWS columns at a time. */
-INLINE void factor(holding h, int rows, int columns) {
+INLINE void factor(holding h, int rows, int columns, prefetcher ahead) {
     const view a = h.a;
     SIZED_FOR (int first = 0; first < MIN(rows, columns); first += BLOCK_ROWS) {
         const int end = MIN(first + BLOCK_ROWS, MIN(rows, columns)), width = end - first;
         subtract_product(from(a, first, first), from(a, first, 0), from(a, 0, first), rows - first, width, first);
         SIZED_FOR (int k = first; k < end; k++) {
-            h.pivots[k] = find_pivot(a, k, rows);
+            h.pivots[k] = find_pivot(a, k, rows, &ahead);
             exchange_rows(a, k, h.pivots[k], k + 1, rows, columns);
             h.by[k] = divisor_of(*at(a, k, k));
-            eliminate(a, h.by[k], k, rows, end);
+            eliminate(a, h.by[k], k, rows, end, &ahead);
         }
         subtract_product(from(a, first, end), from(a, first, 0), from(a, 0, end), width, columns - end, first);
         solve_lower(from(a, first, first), true, h.by, 0, from(a, first, end), width, columns - end);
@@ -153,11 +161,12 @@ INLINE void store_solutions(const lu_job *job, lu_form form, group g, holding h,
 
 INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     const int rows = form.rows, columns = form.columns;
+    const bool large_result = form.task == FACTOR || form.task == INVERT;
     load_columns(g, &job->a, form.a_layout, h.a, rows, columns, 0, columns);
     const mask non_finite = is_non_finite(h.a, form);
     if (is_given_pivots(form)) load_integers(g, &job->pivots, form.pivots_layout, h.pivots, rows);
     if (form.task != SUBSTITUTE)
-        factor(h, rows, columns);
+        factor(h, rows, columns, prefetcher_after(g, &job->a, large_result ? &job->result : &job->a, (i64)rows * columns * ELEMENT_BYTES));
     else if (divides(form.steps))
         SIZED_FOR (int k = 0; k < rows; k++) h.by[k] = divisor_of(*at(h.a, k, k));
 

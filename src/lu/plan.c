@@ -1,33 +1,98 @@
+/* The thresholds were measured on an H100 and on x86 processors with AVX-512. Sizes count 32-bit registers. */
 #include "lu/plan.h"
 
 #include "core/array.h"
 #include "device/cpu.h"
 #include "lu/team_memory.h"
 
-static gpu_plan plan_team(const gpu_device *gpu, int words, lu_form form) {
-    gpu_plan plan = {TEAM, .lanes = 2, .warps = 1, .resident_blocks = 1};
-    while (plan.lanes < gpu->warp && CEIL_DIV(form.rows, plan.lanes) * MAX(form.columns, 8) * words > 64) plan.lanes *= 2;
-    const int held_rows = CEIL_DIV(form.rows, plan.lanes);
-    while (plan.lanes == gpu->warp && plan.warps < 16 && held_rows * CEIL_DIV(form.columns, plan.warps) * words > 80) plan.warps *= 2;
-    plan.threads = plan.warps * gpu->warp;
-    plan.stage = CEIL_DIV(CEIL_DIV(step_count(form), plan.warps), 8);
-    plan.most_chunk = MAX(MIN(32 / (held_rows * words), 8), 1);
-    if (held_rows * CEIL_DIV(form.columns, plan.warps) * words > 80 || held_rows * words > 16) plan.regime = BLOCKED;
+enum {
+    MOST_IN_A_LANE = 128,
+    MOST_IN_A_LANE_INVERTING = 81, /* the inverse is held beside the factors */
+    MOST_IN_ONE_WARP = 132,        /* for each lane */
+    MOST_IN_A_COLUMN = 16,         /* likewise */
+    LONGEST_SHORT_RUN = 34         /* of a warp's columns; more need longer stages, and the registers for them */
+};
+
+/* Lanes for a square matrix of up to `rows` rows, by the words in an element: 1, 2 or 4. Past these, a warp. */
+static const struct {
+    int rows, lanes[3];
+} team_widths[] = {{8, {4, 4, 4}},     {12, {4, 8, 16}},  {16, {8, 8, 16}},  {21, {8, 8, 32}},
+                   {32, {32, 32, 32}}, {40, {16, 8, 16}}, {48, {16, 16, 16}}};
+
+/* Teams of several warps, those that keep the most matrices on a processor first. `most` is what a lane can
+   hold, with one column to spare, in the registers that this leaves it. */
+static const struct {
+    int warps, resident_blocks, most;
+} wide_teams[] = {{2, 6, 136}, {3, 4, 138}, {2, 4, 212}, {5, 3, 102}, {6, 2, 136}, {4, 2, 226}, {8, 1, 200}};
+
+/* Each of a processor's four schedulers has 512 registers for every lane. */
+static int blocks_that_fit(int registers, int warps) {
+    const int resident_warps = 4 * MIN(MAX(512 / ROUND_UP(registers, 8), 2), 16);
+    return MIN(MAX(resident_warps / warps, 1), 32);
+}
+
+static int chunk_for(int column_words) { return MAX(MIN(32 / column_words, 8), 1); }
+
+static gpu_plan plan_lanes(const gpu_device *gpu, int words, lu_form form) {
+    const int held = form.rows * form.columns * words;
+    gpu_plan plan = {LANE, gpu->warp, 1, .most_chunk = chunk_for(form.rows * words)};
+    if (held <= 32) {
+        plan.threads = 128;
+        plan.resident_blocks = blocks_that_fit(2 * held + 40, 4);
+    }
     return plan;
+}
+
+static int lanes_for(const gpu_device *gpu, int words, lu_form form) {
+    int lanes = gpu->warp;
+    for (int i = LENGTH(team_widths) - 1; i >= 0 && form.rows <= team_widths[i].rows; i--)
+        lanes = team_widths[i].lanes[words / 2];
+    const int row_words = form.columns * words;
+    while (lanes > 4 && form.rows <= 2 * lanes && CEIL_DIV(2 * form.rows, lanes) * row_words <= 32) lanes /= 2;
+    while (lanes < MIN(form.rows, gpu->warp) && form.rows <= 32 && CEIL_DIV(form.rows, lanes) * row_words > MOST_IN_ONE_WARP) lanes *= 2;
+    return lanes;
+}
+
+static bool fits_shared_memory(const gpu_device *gpu, int size, lu_form form, int teams) {
+    for (int layout = 0; layout <= COLUMN_MAJOR; layout++) {
+        form.a_layout = form.result_layout = layout;
+        if (team_memory_of(form, size, teams).bytes > gpu->shared_bytes) return false;
+    }
+    return true;
+}
+
+static bool plan_team(const gpu_device *gpu, int words, lu_form form, gpu_plan *plan) {
+    const int lanes = lanes_for(gpu, words, form), column_words = CEIL_DIV(form.rows, lanes) * words;
+    if (column_words > MOST_IN_A_COLUMN || !fits_shared_memory(gpu, 4 * words, form, gpu->warp / lanes)) return false;
+    int warps = 1, resident = blocks_that_fit((form.columns + 2) * column_words + 21, 1);
+    for (int i = 0; form.columns * column_words > MOST_IN_ONE_WARP; i++) {
+        if (i == LENGTH(wide_teams)) return false;
+        warps = wide_teams[i].warps;
+        resident = wide_teams[i].resident_blocks;
+        const int run = CEIL_DIV(form.columns, warps);
+        if ((run + 1) * column_words <= wide_teams[i].most && (wide_teams[i].most < 200 || run <= LONGEST_SHORT_RUN)) break;
+    }
+    const int steps = MIN(CEIL_DIV(form.columns, warps), form.rows);
+    const int stage = steps > LONGEST_SHORT_RUN ? 4 : steps > 9 || warps == 1 ? 2 : 1;
+    *plan = (gpu_plan){TEAM, warps * gpu->warp, resident, lanes, warps, stage, .most_chunk = chunk_for(column_words)};
+    return true;
 }
 
 gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form) {
     const int size = type_size(type), words = size / 4;
-    const gpu_plan blocked = {BLOCKED, 256, 2, .panel = 16, .strip = 2048 / size};
     const i64 elements = (i64)form.rows * form.columns;
-    if (elements == 0 || elements * size > gpu->shared_bytes) return blocked;
-    if (elements * words <= 64) return (gpu_plan){LANE, 128, 1, .most_chunk = MAX(MIN(32 / (form.rows * words), 8), 1)};
-    const gpu_plan team = plan_team(gpu, words, form);
-    return team.regime == TEAM ? team : blocked;
+    gpu_plan team;
+    if (elements > 0 && elements <= gpu->shared_bytes / size) {
+        if (elements * words <= (form.task == INVERT ? MOST_IN_A_LANE_INVERTING : MOST_IN_A_LANE))
+            return plan_lanes(gpu, words, form);
+        if (plan_team(gpu, words, form, &team)) return team;
+    }
+    return (gpu_plan){BLOCKED, 128, words == 4 ? 3 : 4, .panel = 16, .strip = 2048 / size};
 }
 
 regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices, i64 right_hand_sides) {
     const i64 side = MAX(form.rows, form.columns);
+    (void)right_hand_sides;
     if (side <= 8 || step_count(form) == 0) return LANE;
     return side <= 64 && 2 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
 }

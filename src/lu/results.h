@@ -1,4 +1,4 @@
-/* The small results of one matrix, where a single thread writes them. Include one_lane.h first. */
+/* The small results of one matrix, where a single thread writes them. */
 #pragma once
 #include "kernel/view.h"
 #include "lu/determinant.h"

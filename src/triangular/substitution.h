@@ -17,9 +17,8 @@ INLINE substitution make_substitution(int lower, int upper, int swaps, bool conj
     return result;
 }
 
-/* P A = L U, so A X = B is X = U⁻¹ L⁻¹ P B, and Aᵀ X = B is X = Pᵀ L⁻ᵀ U⁻ᵀ B. */
+/* P A = L U, so A X = B is X = U⁻¹ L⁻¹ P B. */
 INLINE substitution with_factors(void) { return make_substitution(UNIT, NON_UNIT, SWAP_FIRST, false); }
-INLINE substitution with_transposed_factors(void) { return make_substitution(NON_UNIT, UNIT, UNSWAP_LAST, false); }
 
 INLINE bool divides(substitution s) { return s.lower == NON_UNIT || s.upper == NON_UNIT; }
 

@@ -1,0 +1,124 @@
+"""Times Shoal beside a copy of the same bytes and the peers that are installed, and checks its results."""
+
+import argparse
+import itertools
+import os
+import re
+import statistics
+import sys
+import time
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import shoal
+from threadpoolctl import threadpool_limits
+from tqdm import tqdm
+
+from bench import cpu_libraries, cuda_libraries, frameworks, ours, report, targets
+from bench.accuracy import LIMIT
+from bench.problem import OPERATIONS, TYPES, Contender, Problem
+
+Peer = Callable[[Problem], Contender | None]
+CPU_PEERS: dict[str, Peer] = {
+    "OpenBLAS": cpu_libraries.openblas_peer,
+    "MKL": cpu_libraries.mkl_peer,
+    "MKL compact": cpu_libraries.mkl_compact_peer,
+    "NumPy": frameworks.numpy_peer,
+}
+GPU_PEERS: dict[str, Peer] = {
+    "cuBLAS": cuda_libraries.cublas_peer,
+    "cuBLAS matinv": partial(cuda_libraries.cublas_peer, small_inverse=True),
+    "cuSOLVER": cuda_libraries.cusolver_peer,
+    "PyTorch": frameworks.torch_peer,
+    "JAX": frameworks.jax_peer,
+}
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser("python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    add = parser.add_argument
+    add("--device", choices=["cpu", "cuda"], default="cuda" if len(shoal.devices()) > 1 else "cpu", help="where")
+    add("--operations", nargs="+", choices=OPERATIONS, default=OPERATIONS[:3], help="what to time")
+    add("--types", nargs="+", choices=TYPES, default=TYPES[:2], help="of elements")
+    add("--sizes", nargs="+", type=int, default=[3, 4, 8, 16, 32, 33, 64, 128], help="n, for n×n matrices")
+    add("--right-hand-sides", type=int, default=1, help="for the solvers")
+    add("--layout", choices=["row-major", "column-major"], default="row-major", help="of Shoal's input")
+    add("--mebibytes", type=float, help="of input matrices: 256 on a GPU and 64 on the CPU unless given")
+    add("--batch", type=int, help="a number of matrices, in place of --mebibytes")
+    add("--threads", type=int, default=1, help="Shoal's, on the CPU; the peers and the copy have one")
+    add("--peers", nargs="*", choices=[*CPU_PEERS, *GPU_PEERS], help="all for the device unless given")
+    add("--repeats", type=int, default=5, help="the median of this many runs counts")
+    add("--output", type=Path, default=Path("results/bench"), help="gets .csv, .md and .png")
+    return parser.parse_args()
+
+
+def nanoseconds(problem: Problem, contender: Contender, repeats: int) -> float:
+    """Wall time to completion for one matrix, after a run that warms up."""
+    times = []
+    for _ in range(repeats + 1):
+        contender.prepare()
+        problem.wait()
+        start = time.perf_counter_ns()
+        contender.run()
+        times.append(time.perf_counter_ns() - start)
+    return statistics.median(times[1:]) / problem.batch
+
+
+def hardware(device: str) -> str:
+    if device == "cuda":
+        return str(sys.modules["torch"].cuda.get_device_name())
+    named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    return named[1] if named else "CPU"
+
+
+def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespace) -> report.Row:
+    timed = partial(nanoseconds, problem, repeats=options.repeats)
+    outputs = problem.outputs()
+    times = {"Shoal": timed(ours.through_c(problem, outputs))}
+    times["Shoal from Python"] = timed(ours.through_python(problem))
+    times["copy"] = timed(ours.copy(problem, outputs))
+    for name, peer in list(peers.items()):
+        try:
+            if contender := peer(problem):
+                times[name] = timed(contender)
+        except ModuleNotFoundError:
+            tqdm.write(f"{name} is not installed")
+            del peers[name]
+        except RuntimeError as error:
+            tqdm.write(f"{name} failed on {problem}: {str(error).splitlines()[0]}")
+    target = float("nan")
+    if not options.batch and problem.right_hand_sides == 1:
+        if problem.device == "cpu" and options.threads == 1:
+            target = targets.cpu_target(problem, times)
+        elif "H100" in hardware(problem.device):
+            target = targets.h100_target(problem)
+    return report.Row(problem.operation, problem.type, problem.n, problem.batch, times, target, problem.worst_ratio(outputs))
+
+
+def main() -> None:
+    options = parse_arguments()
+    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+    threadpool_limits({"blas": 1, "openmp": options.threads})
+    on_cpu = options.device == "cpu"
+    peers = dict(CPU_PEERS if on_cpu else GPU_PEERS)
+    if options.peers is not None:
+        peers = {name: (CPU_PEERS | GPU_PEERS)[name] for name in options.peers}
+    size = (options.mebibytes or (64 if on_cpu else 256)) * 2**20
+    rows = []
+    for operation, type_name, n in (progress := tqdm(list(itertools.product(options.operations, options.types, options.sizes)))):
+        progress.set_description(f"{operation} {type_name} {n}")
+        batch = options.batch or max(int(size / (n * n * np.dtype(type_name).itemsize)), 16 if on_cpu else 132)
+        problem = Problem(operation, type_name, n, batch, options.right_hand_sides, options.layout, options.device)
+        rows.append(measure(problem, peers, options))
+    title = f"{hardware(options.device)}{f', threads: {options.threads}' if on_cpu else ''}, {options.layout}"
+    options.output.parent.mkdir(parents=True, exist_ok=True)
+    print(report.write_tables(rows, title, options.output))
+    report.write_plot(rows, title, options.output)
+    if wrong := [row[:3] for row in rows if not row.error_ratio < LIMIT]:
+        sys.exit(f"WRONG RESULTS: {wrong}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""NumPy, PyTorch and JAX as peers. Each gives None where it lacks the operation."""
+
+import importlib
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from bench.problem import Contender, Problem
+
+
+def numpy_peer(problem: Problem) -> Contender | None:
+    function = getattr(np.linalg, problem.operation, None)
+    return Contender(lambda: function(*problem.inputs)) if function else None
+
+
+def torch_peer(problem: Problem) -> Contender:
+    torch = importlib.import_module("torch")
+    inputs = [torch.as_tensor(x) for x in problem.inputs]
+    if problem.operation == "lu_solve":
+        inputs[1] = inputs[1] + 1
+    # The _ex functions do not wait to look for failures.
+    function = getattr(torch.linalg, problem.operation + "_ex", None) or getattr(torch.linalg, problem.operation)
+    options = {"upper": True} if problem.operation == "solve_triangular" else {}
+    return Contender(lambda: (function(*inputs, **options), problem.wait()))
+
+
+def jax_peer(problem: Problem) -> Contender:
+    jax = importlib.import_module("jax")
+    jax.config.update("jax_enable_x64", True)
+    linalg = importlib.import_module("jax.scipy.linalg")
+    special: dict[str, Callable[..., Any]] = {
+        "lu_factor": linalg.lu_factor,
+        "lu_solve": jax.vmap(lambda lu, pivots, b: linalg.lu_solve((lu, pivots), b)),
+        "solve_triangular": linalg.solve_triangular,
+    }
+    function = jax.jit(special.get(problem.operation) or getattr(jax.numpy.linalg, problem.operation))
+    if problem.device == "cpu":
+        inputs = jax.device_put(problem.inputs, jax.devices("cpu")[0])
+    else:
+        inputs = [jax.dlpack.from_dlpack(x.contiguous()) for x in problem.inputs]
+    return Contender(lambda: jax.block_until_ready(function(*inputs)))

@@ -1,0 +1,47 @@
+"""Shoal's contenders, and the copy that bounds them."""
+
+import shoal
+from shoal._frameworks import adapter_for, package_of
+from shoal._frameworks.base import PointerFramework
+from shoal._library import OPERATIONS, Context, View
+
+from bench.accuracy import Array
+from bench.problem import Contender, Problem
+
+
+def _views(arrays: list[Array]) -> list[View]:
+    adapter = adapter_for(str(package_of(arrays[0])))
+    assert isinstance(adapter, PointerFramework)
+    return [adapter.view(array) for array in arrays]
+
+
+def through_c(problem: Problem, outputs: list[Array]) -> Contender:
+    context = Context(problem.device)
+    arguments = [*[0] * OPERATIONS[problem.operation][0], *_views(problem.inputs + outputs)]
+
+    def run() -> None:
+        context.call(problem.operation, *arguments)
+        context.call("wait")
+
+    return Contender(run)
+
+
+def through_python(problem: Problem) -> Contender:
+    inputs, function = problem.inputs, getattr(shoal, problem.operation)
+    arguments = [inputs[:2], inputs[2]] if problem.operation == "lu_solve" else inputs
+    return Contender(lambda: (function(*arguments), problem.wait()))
+
+
+def copy(problem: Problem, outputs: list[Array]) -> Contender:
+    """Reads and writes as many bytes in all as the operation must. On the CPU it has one thread."""
+    context, size = Context(problem.device), sum(x.nbytes for x in problem.inputs + outputs) // 2
+    xp = problem.module
+    buffers = [xp.ones(size // 4 + 1, dtype=xp.int32, device=problem.device) for _ in range(2)]
+    target, source = (view.data for view in _views(buffers))
+
+    def run() -> object:
+        context.call("copy", target, source, size)
+        context.call("wait")
+        return buffers  # which must outlive their addresses
+
+    return Contender(run)

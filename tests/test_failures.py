@@ -1,0 +1,127 @@
+"""A bad matrix harms only itself."""
+
+import numpy as np
+import pytest
+import shoal
+
+from tests.matrices import all_nan, cases, normal, same_bits, singular_families, well_conditioned
+
+SIZES = [1, 3, 8, 13, 32, 70, 140]
+
+
+def mixed_batch(n, dtype):
+    """Good matrices, the same with bad ones among them, and the `info` of those."""
+    singular, codes = singular_families(n, n, dtype)
+    good = well_conditioned(2 * len(singular) + 9, n, dtype)
+    mixed, info = good.copy(), np.zeros(len(good), np.int32)
+    mixed[1 : 2 * len(singular) : 2], info[1 : 2 * len(singular) : 2] = singular, codes
+    mixed[-1, 0, -1], mixed[-3, -1, 0], mixed[-5, n // 2, n // 2] = np.nan, np.inf, -np.inf
+    mixed[-7] = np.nan
+    info[[-1, -3, -5, -7]] = -1
+    if mixed.dtype.kind == "c":
+        mixed[-3, -1, 0] = complex(1, np.inf)
+    return good, mixed, info
+
+
+@cases(SIZES)
+def test_solutions_of_bad_matrices_are_nan(backend, case):
+    good, mixed, expected = mixed_batch(case.rows, case.dtype)
+    b = normal((len(good), case.rows, 1), case.dtype)
+    for operation in (
+        shoal.inv,
+        lambda a, **options: shoal.solve(a, b, **options),
+        lambda a, **options: shoal.lu_solve(shoal.lu_factor(a), b, **options),
+    ):
+        result, info = operation(mixed, return_info=True)
+        assert (info == expected).all()
+        assert all_nan(result[expected != 0])
+        assert same_bits(result[expected == 0], operation(good)[expected == 0])
+
+
+@cases(SIZES)
+def test_factors_and_determinants_of_bad_matrices(backend, case):
+    good, mixed, expected = mixed_batch(case.rows, case.dtype)
+    (lu, piv), info = shoal.lu_factor(mixed, return_info=True)
+    det, det_info = shoal.det(mixed, return_info=True)
+    (sign, logabsdet), log_info = shoal.slogdet(mixed, return_info=True)
+    assert (np.array([info, det_info, log_info]) == expected).all()
+    assert all(all_nan(result[expected < 0]) for result in (lu, det, sign, logabsdet))
+    assert (piv[expected < 0] == np.arange(case.rows)).all()
+    assert np.isfinite(lu[expected > 0]).all()
+    assert same_bits(det[expected > 0], np.zeros((expected > 0).sum(), case.dtype))
+    assert (sign[expected > 0] == 0).all()
+    assert (logabsdet[expected > 0] == -np.inf).all()
+    assert same_bits(lu[expected == 0], shoal.lu_factor(good)[0][expected == 0])
+
+
+@cases(SIZES)
+def test_bad_triangles(backend, case):
+    n = case.rows
+    a = np.triu(normal((16, n, n), case.dtype)) / n + 3 * np.eye(n, dtype=case.dtype)
+    a[1, n // 2, n // 2] = a[1, -1, -1] = 0
+    a[2, 0, -1] = np.inf
+    x, info = shoal.solve_triangular(a, normal((16, n, 1), case.dtype), return_info=True)
+    assert list(info) == [0, n // 2 + 1, -1] + [0] * 13
+    assert all_nan(x[info != 0])
+    assert np.isfinite(x[info == 0]).all()
+
+
+@cases(SIZES)
+def test_bad_right_hand_side_harms_only_its_column(backend, case):
+    a, b = well_conditioned(16, case.rows, case.dtype), normal((16, case.rows, 3), case.dtype)
+    clean = shoal.solve(a, b)
+    b[0, -1, 1] = np.nan
+    b[1, 0, 1] = np.inf
+    x, info = shoal.solve(a, b, return_info=True)
+    assert not info.any()
+    assert not np.isfinite(x[:2, :, 1]).all(1).any()
+    assert same_bits(x[..., ::2], clean[..., ::2])
+    assert same_bits(x[2:], clean[2:])
+
+
+@cases([*SIZES, 300])
+def test_pivots_that_are_not_rows(backend, case):
+    n = case.rows
+    lu, piv = shoal.lu_factor(well_conditioned(16, n, case.dtype))
+    piv[1, -1], piv[2, 0], piv[3, n // 2] = n, -1, 2**31 - 1
+    for trans in (0, 1):
+        x, info = shoal.lu_solve((lu, piv), normal((16, n, 1), case.dtype), trans, return_info=True)
+        assert list(info) == [0, -3, -3, -3] + [0] * 12
+        assert all_nan(x[1:4])
+        assert np.isfinite(x[info == 0]).all()
+    order = shoal.pivots_to_permutation(piv, n)
+    assert (order[1:4] == -1).all()
+    assert (np.sort(order[info == 0]) == np.arange(n)).all()
+
+
+@cases(SIZES)
+def test_pivots_may_name_earlier_rows(backend, case):
+    n = case.rows
+    piv = np.random.default_rng(0).integers(n, size=(16, n))
+    b = normal((16, n, 1), case.dtype)
+    permuted = np.take_along_axis(b, shoal.pivots_to_permutation(piv, n)[..., None], 1)
+    identity = np.tile(np.eye(n, dtype=case.dtype), (16, 1, 1))
+    assert (shoal.lu_solve((identity, piv), b) == permuted).all()
+    assert (shoal.lu_solve((identity, piv), permuted, trans=1) == b).all()
+
+
+@cases(SIZES[1:])
+def test_overflow_while_factoring_stays_in_its_matrix(backend, case):
+    good = well_conditioned(16, case.rows, case.dtype)
+    mixed = good.copy()
+    mixed[1::2] = np.sign(normal(good[1::2].shape, np.float32)) * np.finfo(case.dtype).max
+    lu, piv = shoal.lu_factor(mixed)
+    assert ((piv >= np.arange(case.rows)) & (piv < case.rows)).all()
+    assert same_bits(lu[::2], shoal.lu_factor(good)[0][::2])
+    assert same_bits(shoal.inv(mixed)[::2], shoal.inv(good)[::2])
+
+
+def test_check_names_the_first_bad_matrix(backend):
+    a = well_conditioned(6, 3, np.float32).reshape(2, 3, 3, 3)
+    assert same_bits(shoal.inv(a, check=True), shoal.inv(a))
+    a[1, 2, 0, 0] = np.nan
+    with pytest.raises(np.linalg.LinAlgError, match=r"inv: matrix \(1, 2\) has a NaN or an Inf"):
+        shoal.inv(a, check=True)
+    a[1, 0, :, 1] = 0
+    with pytest.raises(np.linalg.LinAlgError, match="inv: matrix 0 is singular: pivot 2 is exactly zero"):
+        shoal.inv(a[1], check=True)

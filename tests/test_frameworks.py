@@ -1,0 +1,155 @@
+"""PyTorch, JAX and CuPy arrays, on the CPU and on a GPU if there is one."""
+
+import numpy as np
+import pytest
+import shoal
+from numpy.testing import assert_allclose
+
+from tests.matrices import normal, well_conditioned
+
+
+def need(package, device="cpu"):
+    if device == "cuda" and "cuda:0" not in shoal.devices():
+        pytest.skip("no GPU")
+    return pytest.importorskip(package)
+
+
+@pytest.fixture(params=["torch-cpu", "torch-cuda", "jax-cpu", "jax-cuda", "cupy-cuda"])
+def convert(request):
+    package, device = request.param.split("-")
+    module = need(package, device)
+    if package == "jax":
+        return lambda x: module.device_put(x, module.devices(device)[0])
+    return module.asarray if package == "cupy" else lambda x: module.tensor(x, device=device)
+
+
+def host(x):
+    return np.array(x.tolist())
+
+
+@pytest.mark.parametrize(("n", "dtype"), [(3, np.float32), (20, np.complex64), (140, np.float32)])
+def test_same_kind_and_device_come_out(convert, n, dtype):
+    def everything(a, b):
+        (lu, piv), info = shoal.lu_factor(a, return_info=True)
+        solutions = [shoal.solve(a.mT, b), shoal.lu_solve((lu, piv), b[0, :, 0], 2), shoal.solve_triangular(lu, b)]
+        return [lu, piv, info, shoal.pivots_to_permutation(piv, n), shoal.inv(a), *shoal.slogdet(a), *solutions]
+
+    a, b = well_conditioned(6, n, dtype).reshape(2, 3, n, n), normal((3, n, 2), dtype)
+    given = convert(a)
+    for result, expected in zip(everything(given, convert(b)), everything(a, b), strict=True):
+        assert (type(result), result.device) == (type(given), given.device)
+        assert str(result.dtype).endswith(expected.dtype.name)
+        assert_allclose(host(result), expected, rtol=1e-4, atol=1e-4)
+    assert (host(given) == a).all()
+
+
+def test_halves_lists_and_failures(convert):
+    a = convert(np.array([[[2, 0], [0, 4]], [[1, 1], [1, 1]]], np.float16))
+    assert str(shoal.det(a).dtype).endswith("float32")
+    assert host(shoal.solve(a[0], [1, 1])).tolist() == [0.5, 0.25]
+    assert tuple(shoal.inv(a[:0]).shape) == (0, 2, 2)
+    with pytest.raises(np.linalg.LinAlgError, match="matrix 1 is singular"):
+        shoal.inv(a, check=True)
+
+
+def test_torch_views():
+    torch = need("torch")
+    a = torch.tensor(well_conditioned(4, 3, np.complex64))
+    assert torch.equal(shoal.inv(a.mH), shoal.inv(a.mH.resolve_conj().contiguous()))
+    assert torch.equal(shoal.det(a.conj().imag), shoal.det(-a.imag))
+    assert torch.equal(shoal.det(a.real.bfloat16()), shoal.det(a.real.bfloat16().float()))
+    assert shoal.lu_factor(a, overwrite_a=True)[0] is a
+    with pytest.raises(TypeError, match="a is a torch array, but b is a numpy array"):
+        shoal.solve(a, np.ones(3))
+    with pytest.raises(ValueError, match="not on meta"):
+        shoal.det(a.to("meta"))
+
+
+def test_torch_gradients_are_not_lost_silently():
+    torch = need("torch")
+    a = torch.eye(2, requires_grad=True)
+    with pytest.raises(NotImplementedError, match="a needs a gradient"):
+        shoal.det(a)
+    with torch.no_grad():
+        assert shoal.det(a) == 1
+    saved = torch.ones(2, 2)
+    loss = (a * saved).sum()
+    shoal.lu_factor(saved, overwrite_a=True)
+    with pytest.raises(RuntimeError, match="modified by an inplace operation"):
+        loss.backward()
+
+
+def test_jax_transformations():
+    jax = need("jax")
+    a, b = well_conditioned(5, 3, np.float32), normal((2, 3, 1), np.float32)
+    mapped = jax.jit(jax.vmap(shoal.solve, (0, None)))(a, jax.numpy.asarray(b))
+    assert_allclose(mapped, shoal.solve(a[:, None], b), atol=1e-6, strict=True)
+    with jax.enable_x64():
+        assert shoal.det(jax.numpy.asarray([[1, 0], [0, 2]])).dtype == np.float64
+    with pytest.raises(ValueError, match="cannot be differentiated"):
+        jax.grad(shoal.det)(a[0])
+
+
+def test_jax_does_not_flush_subnormals():
+    jax = need("jax")
+    tiny = np.eye(2, dtype=np.float32) * np.float32(2.0**-140)
+    assert (np.asarray(shoal.solve(jax.numpy.asarray(tiny), tiny)) == np.eye(2)).all()
+
+
+@pytest.mark.parametrize("n", [3, 20, 141])
+def test_torch_graph_replays_with_new_input(n):
+    """The first call of the shape, which compiles, is the one that is captured."""
+    torch = need("torch", "cuda")
+    a, b = (torch.zeros(50, n, columns, device="cuda") for columns in (n, 5))
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        x = shoal.solve(a, b)
+    for seed in range(2):
+        a.copy_(torch.tensor(well_conditioned(50, n, np.float32, seed)))
+        b.normal_()
+        graph.replay()
+        assert torch.allclose(a @ x, b, atol=1e-4)
+
+
+@pytest.mark.parametrize("n", [3, 20, 140])
+def test_calls_only_enqueue_on_the_current_stream(n):
+    torch = need("torch", "cuda")
+    a = torch.eye(n, device="cuda").repeat(50, 1, 1)
+    torch.cuda.synchronize()
+    with torch.cuda.stream(torch.cuda.Stream()):
+        shoal.inv(a.mul_(2))
+        torch.cuda._sleep(500_000_000)
+        inverse = shoal.inv(a.mul_(2))
+        assert not torch.cuda.current_stream().query()
+        assert torch.equal(inverse, a / 16)
+
+
+def test_cupy_stream_and_graph():
+    cupy = need("cupy", "cuda")
+    with cupy.cuda.Stream(non_blocking=True) as stream:
+        a = cupy.eye(140) * 2
+        shoal.det(a)
+        stream.begin_capture()
+        det = shoal.det(a)
+        graph = stream.end_capture()
+        a /= 4
+        graph.launch(stream)
+        assert det.item() == 2.0**-140
+
+
+def test_gpu_scratch_is_the_frameworks_and_absent_on_chip():
+    torch = need("torch", "cuda")
+    for n, dtype, cap in [(128, torch.float64, 0), (96, torch.complex128, 0), (600, torch.float32, 256 << 20)]:
+        a = torch.eye(n, dtype=dtype, device="cuda").expand(512, n, n)
+        torch.cuda.reset_peak_memory_stats()
+        det = shoal.det(a)
+        scratch = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
+        assert cap // 2 <= scratch <= cap * 1.01  # the allocator rounds up
+        assert (det == 1).all()
+        del det
+
+
+def test_mixed_devices_are_named():
+    torch = need("torch", "cuda")
+    with pytest.raises(ValueError, match="a is on cuda:0, but b is on cpu"):
+        shoal.solve(torch.eye(2, device="cuda"), torch.ones(2))

@@ -1,0 +1,75 @@
+"""Batches past 2^16 matrices, 2^31 bytes, 2^31 elements and 2^31 matrices. Every matrix is checked."""
+
+import numpy as np
+import pytest
+import shoal
+
+from bench.accuracy import LIMIT, lu_ratio, solve_ratio
+from tests.matrices import normal, same_bits
+from tests.test_frameworks import need
+
+pytestmark = pytest.mark.xdist_group("large")
+
+
+@pytest.mark.only("cpu", "cuda")
+def test_65537_systems_and_right_hand_sides(backend):
+    for a, b in [((65_537, 3, 3), (65_537, 3, 1)), ((1, 20, 20), (1, 20, 65_537))]:
+        a, b = normal(a, np.float32), normal(b, np.float32, 1)
+        assert (solve_ratio(a, b, shoal.solve(a, b)) < LIMIT).all()
+
+
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_million_and_a_half_20x20(device):
+    torch = need("torch", device)
+    a = torch.randn(1_500_000, 20, 20, device=device, generator=torch.Generator(device).manual_seed(0))
+    (lu, piv), det = shoal.lu_factor(a), shoal.det(a)
+    for first in range(0, len(a), 10_000):
+        part = slice(first, first + 10_000)
+        assert (lu_ratio(a[part], lu[part], piv[part]) < LIMIT).all()
+        signs = (piv[part] != torch.arange(20, device=device)).sum(1) % 2 * -2 + 1
+        product = lu[part].diagonal(0, 1, 2).double().prod(1) * signs
+        assert torch.allclose(det[part].double(), product, rtol=20 * 2**-23, atol=0)
+        assert torch.equal(det[part], shoal.det(a[part].clone()))
+
+
+def test_more_than_2_to_the_31_matrices_in_place():
+    torch = need("torch", "cuda")
+    count, step = 2**31 + 1001, 2**24
+    if torch.cuda.mem_get_info()[0] < 60 << 30:
+        pytest.skip("needs 60 GiB of GPU memory")
+
+    def parts():
+        generator = torch.Generator("cuda").manual_seed(0)
+        for first in range(0, count, step):
+            yield slice(first, first + step), torch.randn(min(step, count - first), 2, 2, device="cuda", generator=generator)
+
+    a = torch.empty(count, 2, 2, device="cuda")
+    for part, values in parts():
+        a[part] = values
+    lu, piv = shoal.lu_factor(a, overwrite_a=True)
+    assert lu is a
+    for part, values in parts():
+        exchanged = values[:, 1, 0].abs() > values[:, 0, 0].abs()
+        assert torch.equal(piv[part, 0], exchanged.int())
+        assert (piv[part, 1] == 1).all()
+        # L U = P A, entry by entry: a batched product of 2×2 matrices would take minutes.
+        error, factors = torch.where(exchanged[:, None, None], values.flip(1), values).double(), lu[part].double()
+        error[:, 0] -= factors[:, 0]
+        error[:, 1] -= factors[:, 1, :1] * factors[:, 0]
+        error[:, 1, 1] -= factors[:, 1, 1]
+        assert (error.abs().sum(1).amax(1) < LIMIT * 2 * 2**-24 * values.abs().sum(1).amax(1)).all()
+    del a, lu, piv
+    torch.cuda.empty_cache()
+
+
+@pytest.mark.parametrize("n", [3, 20, 140])
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_strides_past_2_to_the_32_bytes(device, n):
+    """Only the pages that hold elements are ever touched."""
+    torch = need("torch", device)
+    dense = torch.tensor(normal((16, n, n), np.float32), device=device)
+    room = torch.empty(2**31 + 2**20, device=device)
+    for strides in [(2**31 // 15, n, 1), (n, 2**31 // (n - 1), 1), (n, 1, 2**31 // (n - 1))]:
+        spread = room.as_strided(dense.shape, strides).copy_(dense)
+        assert same_bits(shoal.solve(spread, spread).cpu().numpy(), shoal.solve(dense, dense).cpu().numpy())
+        assert torch.equal(shoal.lu_factor(spread, overwrite_a=True)[0], shoal.lu_factor(dense)[0])

@@ -1,0 +1,131 @@
+"""Threads, forks and the kernel cache."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import numpy as np
+import pytest
+import shoal
+import threadpoolctl
+from shoal import _frameworks
+
+from tests import backends
+from tests.matrices import normal, same_bits
+
+ROOT = Path(__file__).parents[1]
+
+
+def start(code, **environment):
+    command = [sys.executable, "-c", code]
+    return subprocess.Popen(command, cwd=ROOT, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
+
+
+def output_of(process):
+    try:
+        output = process.communicate(timeout=120)[0]
+    finally:
+        process.kill()
+    assert process.returncode == 0
+    return output.strip()
+
+
+def test_many_threads_at_once(backend, monkeypatch):
+    class PerCall(backends.Backend):
+        def run(self, *arguments):
+            return backends.Backend(backend.name).run(*arguments)
+
+    monkeypatch.setitem(_frameworks.adapters, "numpy", PerCall(backend.name))
+    inputs = [normal((16, n, n), np.float32, seed) for seed in range(4) for n in (2, 11, 19, 135)]
+    with ThreadPoolExecutor(len(inputs)) as pool:
+        results = list(pool.map(shoal.inv, inputs))
+    assert all(same_bits(result, shoal.inv(a)) for result, a in zip(results, inputs, strict=True))
+
+
+@pytest.mark.parametrize("n", [3, 24, 200])
+def test_cpu_threads_do_not_change_bits(n, monkeypatch):
+    a = normal((1_000_000 // n**2, n, n), np.float64)
+    results = []
+    for threads in (1, 2, 0):
+        context = shoal._library.Context("cpu")
+        context.call("set_threads", threads)
+        monkeypatch.setitem(_frameworks.adapters, "numpy", backends.Backend("cpu", context))
+        results.append(shoal.inv(a))
+    assert all(same_bits(result, results[0]) for result in results)
+
+
+def test_openblas_gets_its_threads_back():
+    with threadpoolctl.threadpool_limits(2, "blas"):
+        before = threadpoolctl.threadpool_info()
+        shoal.det(np.eye(300))
+        assert threadpoolctl.threadpool_info() == before
+
+
+def test_cpu_call_after_fork():
+    code = """
+import os, numpy as np, shoal
+shoal.devices()
+inputs = [np.tile(np.eye(n), (2_000_000 // n**2, 1, 1)) for n in (4, 200)]
+works = lambda: all((shoal.det(a) == 1).all() for a in inputs)
+assert works()
+if os.fork() == 0:
+    import signal; signal.alarm(30)
+    os._exit(7 if works() else 1)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert output_of(start(code, OMP_NUM_THREADS="4")) == "7"
+
+
+@pytest.fixture
+def use_cache(backend, tmp_path):
+    """Runs a kernel in each of some new processes."""
+    code = f"""
+import shoal
+from tests.backends import Backend
+shoal._frameworks.adapters["numpy"] = Backend("{backend.name}")
+print(shoal.det([[2, 0], [0, 3]]))
+"""
+
+    def use(folder=tmp_path / "new" / "cache", processes=1, prelude=""):
+        started = [start(prelude + code, SHOAL_CACHE_DIR=str(folder)) for _ in range(processes)]
+        assert [output_of(process) for process in started] == ["6.0"] * processes
+        return list(folder.glob("*"))
+
+    return use
+
+
+@pytest.mark.only("emu32", "cuda")
+def test_processes_share_one_private_cache(use_cache):
+    (file,) = use_cache(processes=4)
+    assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
+    written = file.stat().st_ino
+    assert use_cache()[0].stat().st_ino == written
+
+
+@pytest.mark.only("emu32", "cuda")
+def test_damaged_or_exposed_cache_files_are_replaced(use_cache):
+    (file,) = use_cache()
+    whole = file.read_bytes()
+    for damaged, mode in [(whole[:100], 0o600), (whole[:500] + b"?" * 8 + whole[508:], 0o600), (whole, 0o666)]:
+        file.write_bytes(damaged)
+        file.chmod(mode)
+        before = file.stat().st_ino
+        assert use_cache() == [file]
+        assert file.stat().st_ino != before
+
+
+@pytest.mark.only("emu32", "cuda")
+def test_unusable_caches_are_passed_over(use_cache, tmp_path):
+    (tmp_path / "file").touch()
+    assert use_cache(tmp_path / "file" / "cache") == []
+    (tmp_path / "exposed").mkdir()
+    (tmp_path / "exposed").chmod(0o777)
+    assert use_cache(tmp_path / "exposed") == []
+    assert not any(file.suffix == ".kernel" for file in use_cache(Path("/proc/self")))
+
+
+@pytest.mark.only("cuda")
+def test_full_cache_is_left_clean(use_cache):
+    assert use_cache(prelude="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))") == []

@@ -1,0 +1,113 @@
+"""The Python interface, with NumPy arrays as users have them."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+import scipy.linalg
+import shoal
+from numpy.linalg import LinAlgError
+from numpy.testing import assert_allclose
+
+from tests.matrices import normal, same_bits, well_conditioned
+
+A = well_conditioned(5, 4, np.float64)
+B = normal((5, 4, 2), np.float64)
+
+
+def test_results_are_numpys_and_scipys():
+    for a, b in [(A, B), (A, B[0, :, 0]), (A[0], B[0, :, 0]), (A[0], B)]:
+        assert_allclose(shoal.solve(a, b), np.linalg.solve(a, b), strict=True)
+    assert_allclose(shoal.inv(A), np.linalg.inv(A), strict=True)
+    assert_allclose(shoal.det(A), np.linalg.det(A), strict=True)
+    assert type(shoal.det(A[0])) is np.float64
+    assert shoal.slogdet(A)._fields == np.linalg.slogdet(A)._fields
+    ours, theirs = shoal.lu_factor(A[0]), scipy.linalg.lu_factor(A[0])
+    assert_allclose(scipy.linalg.lu_solve(ours, B[0], 1), shoal.lu_solve(theirs, B[0], "T"))
+    options = {"trans": "C", "lower": True, "unit_diagonal": True}
+    assert_allclose(*(module.solve_triangular(A[0], B[0], **options) for module in (shoal, scipy.linalg)))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "result"),
+    [
+        ("i1", "f4", "f8"),
+        ("?", "?", "f8"),
+        ("f2", "f2", "f4"),
+        ("f4", "f8", "f8"),
+        ("f4", "c8", "c8"),
+        ("c8", "f8", "c16"),
+        (">f4", "<f4", "f4"),
+        (">c16", ">i4", "c16"),
+    ],
+)
+def test_types_are_promoted_as_numpy_does(first, second, result):
+    x = shoal.solve(np.array([[0, 1], [1, 1]], first), np.array([1, 0], second))
+    assert same_bits(x, np.array([-1, 1], result))
+
+
+def test_lists():
+    assert shoal.det([[0, 2], [3, 0]]) == -6
+    assert shoal.pivots_to_permutation([2, 2], 3).tolist() == [2, 0, 1]
+    assert shoal.pivots_to_permutation([2**32], 2).tolist() == [-1, -1]
+    assert shoal.pivots_to_permutation([], 2).tolist() == [0, 1]
+
+
+def test_awkward_arrays_give_the_same_bits():
+    a = A.astype(np.complex64)
+    unaligned = np.zeros(a.nbytes + 1, np.uint8)[1:].view(a.dtype).reshape(a.shape)
+    field = np.zeros(a.shape, [("value", a.dtype), ("weight", np.float32)])["value"]
+    unaligned[...] = field[...] = a
+    read_only = a.copy()
+    read_only.flags.writeable = False
+    for awkward in (unaligned, field, read_only, a.astype(a.dtype.newbyteorder()), np.ma.array(a)):
+        assert same_bits(shoal.lu_factor(awkward)[0], shoal.lu_factor(a)[0])
+    shoal.lu_factor(read_only, overwrite_a=True)
+    assert same_bits(read_only, a)
+
+
+def test_many_batch_dimensions():
+    a, b = A[:4].reshape(2, 1, 1, 1, 1, 1, 2, 1, 4, 4), B[:3]
+    x, info = shoal.solve(a, b, return_info=True)
+    assert_allclose(x, np.linalg.solve(a, b), strict=True)
+    assert info.shape == x.shape[:-2]
+
+
+def test_strided_and_broadcast_inputs_are_not_copied():
+    a = np.broadcast_to(normal((300, 1, 16, 16), np.float32)[::-1, :, ::2, ::2], (300, 300, 8, 8))
+    tracemalloc.start()
+    det = shoal.det(a)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < det.nbytes + 20_000
+
+
+@pytest.mark.parametrize(
+    ("call", "error", "message"),
+    [
+        (lambda: shoal.inv(B), LinAlgError, "inv: a is 4×2, expected a square matrix"),
+        (lambda: shoal.det(A[0, 0]), LinAlgError, "det: a has 1 dimensions, expected at least 2"),
+        (lambda: shoal.solve(A, B[..., 0]), ValueError, r"b has 5 rows, expected 4; a batch of vectors is b\["),
+        (lambda: shoal.solve(A, B[:3]), ValueError, r"do not broadcast: a \(5,\), b \(3,\)"),
+        (lambda: shoal.solve(A, B, "banded"), ValueError, "assume_a is 'banded'"),
+        (lambda: shoal.inv(A.astype(np.longdouble)), TypeError, "a has type float128"),
+        (lambda: shoal.solve(A, [["x"]]), TypeError, "b has type str"),
+        (lambda: shoal.inv(np.ma.masked_less(A, 0)), TypeError, "a has masked entries"),
+        (lambda: shoal.lu_solve((A, np.zeros((5, 3), int)), B), ValueError, "pivots has 3 entries, expected 4"),
+        (lambda: shoal.lu_solve((A, np.zeros((5, 4))), B), TypeError, "pivots has type float64"),
+        (lambda: shoal.solve_triangular(A, B, trans=3), ValueError, "trans is 3"),
+        (lambda: shoal.solve_triangular(A, A, overwrite_b=True), ValueError, "x overlaps a"),
+        (lambda: shoal.lu_factor(A * np.nan, check_finite=True), ValueError, "a has a NaN or an Inf"),
+        (lambda: shoal.pivots_to_permutation([0, 1], 1), ValueError, "m is 1, expected at least 2"),
+        (lambda: shoal.lu_factor(np.empty((0, 2**31, 1))), ValueError, "a has a side of 2147483648"),
+    ],
+)
+def test_bad_input_is_named(call, error, message):
+    with pytest.raises(error, match=message):
+        call()
+
+
+def test_devices():
+    assert shoal.devices()[0] == "cpu"
+    with pytest.raises(RuntimeError, match=r"cannot use cuda:99: .*(driver is missing|GPUs is|no CUDA)"):
+        shoal._library.Context("cuda:99")
