@@ -12,10 +12,10 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import shoal
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
+import shoal
 from bench import cpu_libraries, cuda_libraries, frameworks, ours, report, targets
 from bench.accuracy import LIMIT
 from bench.problem import OPERATIONS, TYPES, Contender, Problem
@@ -37,9 +37,16 @@ GPU_PEERS: dict[str, Peer] = {
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser("python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser = argparse.ArgumentParser(
+        "python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
+    )
     add = parser.add_argument
-    add("--device", choices=["cpu", "cuda"], default="cuda" if len(shoal.devices()) > 1 else "cpu", help="where")
+    add(
+        "--device",
+        choices=["cpu", "cuda"],
+        default="cuda" if len(shoal.devices()) > 1 else "cpu",
+        help="where",
+    )
     add("--operations", nargs="+", choices=OPERATIONS, default=OPERATIONS[:3], help="what to time")
     add("--types", nargs="+", choices=TYPES, default=TYPES[:2], help="of elements")
     add("--sizes", nargs="+", type=int, default=[3, 4, 8, 16, 32, 33, 64, 128], help="n, for n×n matrices")
@@ -59,7 +66,7 @@ def nanoseconds(problem: Problem, contender: Contender, repeats: int) -> float:
     times = []
     for _ in range(repeats + 1):
         contender.prepare()
-        problem.wait()
+        problem.waited()
         start = time.perf_counter_ns()
         contender.run()
         times.append(time.perf_counter_ns() - start)
@@ -94,7 +101,9 @@ def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespac
             target = targets.cpu_target(problem, times)
         elif "H100" in hardware(problem.device):
             target = targets.h100_target(problem)
-    return report.Row(problem.operation, problem.type, problem.n, problem.batch, times, target, problem.worst_ratio(outputs))
+    return report.Row(
+        problem.operation, problem.type, problem.n, problem.batch, times, target, problem.worst_ratio(outputs)
+    )
 
 
 def main() -> None:
@@ -107,10 +116,16 @@ def main() -> None:
         peers = {name: (CPU_PEERS | GPU_PEERS)[name] for name in options.peers}
     size = (options.mebibytes or (64 if on_cpu else 256)) * 2**20
     rows = []
-    for operation, type_name, n in (progress := tqdm(list(itertools.product(options.operations, options.types, options.sizes)))):
+    for operation, type_name, n in (
+        progress := tqdm(list(itertools.product(options.operations, options.types, options.sizes)))
+    ):
         progress.set_description(f"{operation} {type_name} {n}")
-        batch = options.batch or max(int(size / (n * n * np.dtype(type_name).itemsize)), 16 if on_cpu else 132)
-        problem = Problem(operation, type_name, n, batch, options.right_hand_sides, options.layout, options.device)
+        batch = options.batch or max(
+            int(size / (n * n * np.dtype(type_name).itemsize)), 16 if on_cpu else 132
+        )
+        problem = Problem(
+            operation, type_name, n, batch, options.right_hand_sides, options.layout, options.device
+        )
         rows.append(measure(problem, peers, options))
     title = f"{hardware(options.device)}{f', threads: {options.threads}' if on_cpu else ''}, {options.layout}"
     options.output.parent.mkdir(parents=True, exist_ok=True)

@@ -1,7 +1,7 @@
 """LAPACK's test ratios, for each matrix of a NumPy or PyTorch batch. A result passes if `ratio < LIMIT`.
 
-Residuals are formed in the next higher precision, whose range is wide enough that they cannot overflow. PyTorch
-has nothing above float64.
+Residuals are formed in the next higher precision, whose range is wide enough that they cannot overflow.
+PyTorch has nothing above float64.
 """
 
 import math
@@ -105,4 +105,6 @@ def det_ratio(a: Array, det: Array) -> Array:
     size = abs(det).clip(low, high)
     in_range = (size > low) & (size < high)
     sign_error = xp.where(in_range, abs(xp.where(in_range, det, 0) / size - true_sign), 0)
-    return (sign_error + abs(xp.log(precise(size)) - true_logarithm.clip(math.log(low), math.log(high)))) / bound
+    return (
+        sign_error + abs(xp.log(precise(size)) - true_logarithm.clip(math.log(low), math.log(high)))
+    ) / bound

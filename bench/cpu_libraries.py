@@ -9,9 +9,9 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from shoal._library import openblas_path
 
 from bench.problem import Contender, Problem
+from shoal._library import openblas_path
 
 LETTERS = {"float32": "s", "float64": "d", "complex64": "c", "complex128": "z"}
 LOOPED = ["lu_factor", "solve", "inv", "lu_solve", "solve_triangular"]  # as loops.c numbers them

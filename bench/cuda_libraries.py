@@ -42,11 +42,19 @@ def _libraries() -> tuple[Library, Library]:
 
 
 def _pointers(problem: Problem, x: Array) -> Array:
-    return problem.module.arange(problem.batch, device=problem.device) * (x.nbytes // problem.batch) + x.data_ptr()
+    return (
+        problem.module.arange(problem.batch, device=problem.device) * (x.nbytes // problem.batch)
+        + x.data_ptr()
+    )
 
 
 def cublas_peer(problem: Problem, small_inverse: bool = False) -> Contender | None:
-    call, n, batch, operation = functools.partial(_libraries()[0], problem), problem.n, problem.batch, problem.operation
+    call, n, batch, operation = (
+        functools.partial(_libraries()[0], problem),
+        problem.n,
+        problem.batch,
+        problem.operation,
+    )
     if "det" in operation or (small_inverse and (operation != "inv" or n > LARGEST_MATINV)):
         return None
     originals = [x.mT.contiguous() for x in (problem.inputs[0], problem.inputs[-1])]
@@ -66,7 +74,7 @@ def cublas_peer(problem: Problem, small_inverse: bool = False) -> Contender | No
             call("getriBatched", n, a, n, pivots, b, n, info, batch)
         elif operation == "solve_triangular":  # left, upper, not transposed, not unit
             call("trsmBatched", 0, 1, 0, 0, n, columns, c_void_p(one.ctypes.data), a, n, b, n, batch)
-        problem.wait()
+        problem.waited()
 
     return Contender(run, lambda: [x.copy_(original) for x, original in zip(work, originals, strict=True)])
 
@@ -86,6 +94,6 @@ def cusolver_peer(problem: Problem) -> Contender | None:
             call("getrf", n, n, a, n, scratch, pivots, pivots[n:])
             if b:
                 call("getrs", 0, n, problem.right_hand_sides, a, n, pivots, b[0], n, pivots[n:])
-        problem.wait()
+        problem.waited()
 
     return Contender(run, lambda: [x.copy_(original) for x, original in zip(work, originals, strict=True)])

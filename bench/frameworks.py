@@ -20,9 +20,11 @@ def torch_peer(problem: Problem) -> Contender:
     if problem.operation == "lu_solve":
         inputs[1] = inputs[1] + 1
     # The _ex functions do not wait to look for failures.
-    function = getattr(torch.linalg, problem.operation + "_ex", None) or getattr(torch.linalg, problem.operation)
+    function = getattr(torch.linalg, problem.operation + "_ex", None) or getattr(
+        torch.linalg, problem.operation
+    )
     options = {"upper": True} if problem.operation == "solve_triangular" else {}
-    return Contender(lambda: (function(*inputs, **options), problem.wait()))
+    return Contender(lambda: problem.waited(function(*inputs, **options)))
 
 
 def jax_peer(problem: Problem) -> Contender:

@@ -1,12 +1,11 @@
 """Shoal's contenders, and the copy that bounds them."""
 
 import shoal
+from bench.accuracy import Array
+from bench.problem import Contender, Problem
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import PointerFramework
 from shoal._library import OPERATIONS, Context, View
-
-from bench.accuracy import Array
-from bench.problem import Contender, Problem
 
 
 def _views(arrays: list[Array]) -> list[View]:
@@ -29,7 +28,7 @@ def through_c(problem: Problem, outputs: list[Array]) -> Contender:
 def through_python(problem: Problem) -> Contender:
     inputs, function = problem.inputs, getattr(shoal, problem.operation)
     arguments = [inputs[:2], inputs[2]] if problem.operation == "lu_solve" else inputs
-    return Contender(lambda: (function(*arguments), problem.wait()))
+    return Contender(lambda: problem.waited(function(*arguments)))
 
 
 def copy(problem: Problem, outputs: list[Array]) -> Contender:

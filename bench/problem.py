@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
-import shoal
 
+import shoal
 from bench import accuracy
 from bench.accuracy import Array
 
@@ -55,9 +55,9 @@ class Problem:
 
     @cached_property
     def matrices(self) -> Array:
-        """Random normal matrices or, so that their solutions stay in range, the triangles of their factors."""
+        """Random normal matrices, or their U factors: a random triangle's solutions would overflow."""
         a = self._normal(self.n)
-        # Among millions of small matrices a few are singular to working precision, and have no solution to check.
+        # Among millions of small matrices a few have a zero pivot, and so no solution to check.
         a[shoal.lu_factor(a, return_info=True)[1] != 0] += self.module.eye(self.n, device=self.device)
         return self.module.triu(shoal.lu_factor(a)[0]) if self.operation == "solve_triangular" else a
 
@@ -80,9 +80,10 @@ class Problem:
             results = [self.empty(*self.inputs[-1].shape[1:])]
         return [*results, self.empty(type_name="int32")]
 
-    def wait(self) -> None:
+    def waited(self, result: object = None) -> object:
         if self.device != "cpu":
             self.module.cuda.synchronize()
+        return result
 
     def worst_ratio(self, results: Sequence[Array]) -> float:
         """Over every matrix. NaN if any ratio is."""

@@ -25,11 +25,14 @@ def _names(rows: list[Row]) -> list[str]:
     return list(dict.fromkeys(name for row in rows for name in row.times))
 
 
-def _cells(row: Row, names: list[str]) -> list[object]:
+def _cells(row: Row, names: list[str]) -> list[str]:
     best = min((time for name, time in row.times.items() if name not in (*OURS, "copy")), default=math.nan)
     figures = [row.times.get(name, math.nan) for name in names]
     figures += [best / row.times["Shoal"], row.times["Shoal"] / row.target, row.error_ratio]
-    return [*row[:4], *("" if math.isnan(figure) else f"{float(f'{figure:.3g}'):g}" for figure in figures)]
+    return [
+        *map(str, row[:4]),
+        *("" if math.isnan(figure) else f"{float(f'{figure:.3g}'):g}" for figure in figures),
+    ]
 
 
 def write_tables(rows: list[Row], title: str, stem: Path) -> str:
@@ -40,9 +43,10 @@ def write_tables(rows: list[Row], title: str, stem: Path) -> str:
     with stem.with_suffix(".csv").open("w", newline="") as file:
         csv.writer(file, lineterminator="\n").writerows([header, *body])
     lines = [f"{title}. Nanoseconds a matrix.", ""]
-    lines += ["| " + " | ".join(map(str, cells)) + " |" for cells in [header, ["---"] * len(header), *body]]
+    lines += ["| " + " | ".join(cells) + " |" for cells in [header, ["---"] * len(header), *body]]
     if ratios := [row.times["Shoal"] / row.target for row in rows if not math.isnan(row.target)]:
-        lines += ["", f"Shoal / target: geometric mean {statistics.geometric_mean(ratios):.2f}, worst {max(ratios):.2f}."]
+        mean = statistics.geometric_mean(ratios)
+        lines += ["", f"Shoal / target: geometric mean {mean:.2f}, worst {max(ratios):.2f}."]
     text = "\n".join(lines) + "\n"
     stem.with_suffix(".md").write_text(text)
     return text
@@ -59,7 +63,11 @@ def write_plot(rows: list[Row], title: str, stem: Path) -> None:
             for index, name in enumerate(_names(rows)):
                 points = [(row.n, row.times[name] / row.times["copy"]) for row in own if name in row.times]
                 if points and name != "copy":
-                    style = {"color": f"C{index}", "linewidth": 2.5 if name == "Shoal" else 1, "markersize": 3}
+                    style = {
+                        "color": f"C{index}",
+                        "linewidth": 2.5 if name == "Shoal" else 1,
+                        "markersize": 3,
+                    }
                     (lines[name],) = axes.loglog(*zip(*points, strict=True), "o-", **style)
             axes.axhline(1, color="black", linestyle=":")
             axes.set_xscale("log", base=2)

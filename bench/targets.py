@@ -17,14 +17,21 @@ CPU_SPEEDUPS = {4: 10, 8: 5, 32: 3, 64: 1.5, math.inf: 0.95}
 @functools.cache
 def _h100_cells(operation: str, type_name: str) -> dict[int, float]:
     with Path(__file__).with_name("targets-h100.csv").open() as file:
-        rows = [row for row in csv.DictReader(file) if (row["operation"], row["type"]) == (operation, type_name)]
+        rows = [
+            row for row in csv.DictReader(file) if (row["operation"], row["type"]) == (operation, type_name)
+        ]
     unlisted = _h100_cells(operation, REAL_TYPES[type_name]) if type_name in REAL_TYPES else {}
-    return {n: 4 * unlisted[n] for n in unlisted.keys() & {3, 512}} | {int(row["n"]): float(row["target_ns"]) for row in rows}
+    return {n: 4 * unlisted[n] for n in unlisted.keys() & {3, 512}} | {
+        int(row["n"]): float(row["target_ns"]) for row in rows
+    }
 
 
 def h100_target(problem: Problem) -> float:
     """A size between two listed ones may take 1.5 times their log-log interpolation."""
-    cells, n = _h100_cells(SAME_TARGETS.get(problem.operation, problem.operation), problem.type), max(problem.n, 3)
+    cells, n = (
+        _h100_cells(SAME_TARGETS.get(problem.operation, problem.operation), problem.type),
+        max(problem.n, 3),
+    )
     if n in cells or n > max(cells):
         return cells.get(n, math.nan)
     low, high = max(size for size in cells if size < n), min(size for size in cells if size > n)

@@ -9,12 +9,13 @@ from pathlib import Path
 from unittest import mock
 
 import numpy as np
+
 from shoal import _library
 from shoal._frameworks import numpy as numpy_framework
 
 BUILD = Path(os.environ.get("SHOAL_TEST_BUILD", Path(__file__).parents[1] / "build"))
 
-# These need the address sanitizer loaded before Python, as tests/run does.
+# These need the address sanitizer loaded before Python, as ./test does.
 SANITIZED = {"cpu-sanitized": "cpu", "emu32": "emu32:0", "emu64": "emu64:1"}
 PLAIN = ["cpu", "cpu-avx2", "cpu-baseline", "cuda"]
 GUARD = 64
@@ -57,9 +58,15 @@ class Mirror:
     def __init__(self, context, array, guard):
         self.context = context
         low, high = np.lib.array_utils.byte_bounds(array) if array.size else (0, 0)
-        self.host = np.frombuffer((ctypes.c_ubyte * (high - low)).from_address(low), np.uint8) if low else np.empty(0, np.uint8)
+        self.host = (
+            np.frombuffer((ctypes.c_ubyte * (high - low)).from_address(low), np.uint8)
+            if low
+            else np.empty(0, np.uint8)
+        )
         self.start = guard + low % 16 // array.itemsize * array.itemsize
-        self.sent = np.concatenate([np.full(self.start, 0xA5, np.uint8), self.host, np.full(guard, 0xA5, np.uint8)])
+        self.sent = np.concatenate(
+            [np.full(self.start, 0xA5, np.uint8), self.host, np.full(guard, 0xA5, np.uint8)]
+        )
         self.memory = ctypes.c_void_p()
         context.call("allocate", self.sent.size, ctypes.byref(self.memory))
         context.call("copy", self.memory, self.sent.ctypes.data, self.sent.size)

@@ -3,14 +3,18 @@ from collections import Counter
 
 import hypothesis
 import pytest
-from shoal import _frameworks
 
+from shoal import _frameworks
 from tests import backends
 
 os.environ.setdefault("SHOAL_CACHE_DIR", str(backends.BUILD / "kernels"))
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
 hypothesis.settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(hypothesis.HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(hypothesis.HealthCheck),
 )
 hypothesis.settings.load_profile("seeded")
 
@@ -28,7 +32,7 @@ def pytest_configure(config):
 
 def why_not(name):
     if backends.is_sanitized() != (name in backends.SANITIZED):
-        return "runs in the other pass of tests/run"
+        return "runs in the other pass of ./test"
     try:
         backends.open_context(name)
     except RuntimeError as error:
@@ -74,5 +78,7 @@ def pytest_terminal_summary(terminalreporter):
     counts = Counter(value for report in passed for key, value in report.user_properties if key == "backend")
     terminalreporter.section("back ends")
     for name in dict.fromkeys([*EVERY_BACKEND, *counts]):
-        outcome = f"{counts[name]} tests passed" if counts[name] else f"NOT RUN: {why_not(name) or 'not chosen'}"
+        outcome = (
+            f"{counts[name]} tests passed" if counts[name] else f"NOT RUN: {why_not(name) or 'not chosen'}"
+        )
         terminalreporter.line(f"{name}: {outcome}")

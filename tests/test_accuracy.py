@@ -3,14 +3,27 @@
 import numpy as np
 import pytest
 import scipy.linalg
-import shoal
 
+import shoal
 from bench.accuracy import LIMIT, det_ratio, inverse_ratio, lu_ratio, permutation, slogdet_ratio, solve_ratio
 from tests.matrices import cases, low_rank, normal, regular_families, singular_families, well_conditioned
 
-SQUARES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 23, 32, 33, 48, 64, 65, 96, 97, 128, 129]
-OBLONGS = [(1, 5), (5, 1), (3, 7), (7, 3), (6, 40), (40, 6), (20, 33), (70, 45), (45, 70), (160, 7), (3, 300), (600, 20)]
-SOME_SQUARES = [2, 3, 5, 8, 13, 32, 40, 70, 150]
+SQUARES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 23, 32, 33, 37, 48, 49, 64, 65, 96, 97, 128, 129]
+OBLONGS = [
+    (1, 5),
+    (5, 1),
+    (3, 7),
+    (7, 3),
+    (6, 40),
+    (40, 6),
+    (20, 33),
+    (70, 45),
+    (45, 70),
+    (160, 7),
+    (3, 300),
+    (600, 20),
+]
+SOME_SQUARES = [2, 3, 5, 8, 13, 32, 40, 70, 170]
 
 
 def transformed(a, trans):
@@ -87,15 +100,28 @@ def test_solve_triangular(backend, case):
         assert not info.any()
 
 
-@cases([3, 8, 20, 50, 140])
+@cases([2, 3, 4, 8, 20, 50, 140])
 def test_any_number_of_right_hand_sides(backend, case):
-    for batch, columns in [(9, 3), (9, 37), (1, 1301)]:
-        a, b = normal((batch, case.rows, case.rows), case.dtype), normal((batch, case.rows, columns), case.dtype)
+    for batch, columns in [(35, case.rows if case.rows < 10 else 3), (9, 37), (1, 1301)]:
+        a, b = (
+            normal((batch, case.rows, case.rows), case.dtype),
+            normal((batch, case.rows, columns), case.dtype),
+        )
         x, info = shoal.solve(a, b, return_info=True)
         assert passes(solve_ratio(a, b, x))
         assert not info.any()
     x = shoal.lu_solve(shoal.lu_factor(a), b.copy(), trans=1, overwrite_b=True)
     assert passes(solve_ratio(a.mT, b, x))
+
+
+@pytest.mark.only("cpu")
+@pytest.mark.parametrize("n", [65, 130])
+def test_large_matrices_in_cpu_lanes(backend, n):
+    """Only a large batch of them goes there."""
+    a, b = normal((131, n, n), np.float32), normal((131, n, 1), np.float32)
+    assert passes(lu_ratio(a, *shoal.lu_factor(a)))
+    assert passes(solve_ratio(a, b, shoal.solve(a, b)))
+    assert passes(inverse_ratio(a, shoal.inv(a)))
 
 
 @cases([4, 8, 16, 32, 64, 128, 200])

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-import shoal
 
+import shoal
 from tests.matrices import all_nan, cases, normal, same_bits, singular_families, well_conditioned
 
 SIZES = [1, 3, 8, 13, 32, 70, 140]

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-import shoal
 from numpy.testing import assert_allclose
 
+import shoal
 from tests.matrices import normal, well_conditioned
 
 
@@ -31,8 +31,20 @@ def host(x):
 def test_same_kind_and_device_come_out(convert, n, dtype):
     def everything(a, b):
         (lu, piv), info = shoal.lu_factor(a, return_info=True)
-        solutions = [shoal.solve(a.mT, b), shoal.lu_solve((lu, piv), b[0, :, 0], 2), shoal.solve_triangular(lu, b)]
-        return [lu, piv, info, shoal.pivots_to_permutation(piv, n), shoal.inv(a), *shoal.slogdet(a), *solutions]
+        solutions = [
+            shoal.solve(a.mT, b),
+            shoal.lu_solve((lu, piv), b[0, :, 0], 2),
+            shoal.solve_triangular(lu, b),
+        ]
+        return [
+            lu,
+            piv,
+            info,
+            shoal.pivots_to_permutation(piv, n),
+            shoal.inv(a),
+            *shoal.slogdet(a),
+            *solutions,
+        ]
 
     a, b = well_conditioned(6, n, dtype).reshape(2, 3, n, n), normal((3, n, 2), dtype)
     given = convert(a)
@@ -139,7 +151,11 @@ def test_cupy_stream_and_graph():
 
 def test_gpu_scratch_is_the_frameworks_and_absent_on_chip():
     torch = need("torch", "cuda")
-    for n, dtype, cap in [(128, torch.float64, 0), (96, torch.complex128, 0), (600, torch.float32, 256 << 20)]:
+    for n, dtype, cap in [
+        (128, torch.float64, 0),
+        (96, torch.complex128, 0),
+        (600, torch.float32, 256 << 20),
+    ]:
         a = torch.eye(n, dtype=dtype, device="cuda").expand(512, n, n)
         torch.cuda.reset_peak_memory_stats()
         det = shoal.det(a)

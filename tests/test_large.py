@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-import shoal
 
+import shoal
 from bench.accuracy import LIMIT, lu_ratio, solve_ratio
 from tests.matrices import normal, same_bits
 from tests.test_frameworks import need
@@ -23,8 +23,9 @@ def test_a_million_and_a_half_20x20(device):
     torch = need("torch", device)
     a = torch.randn(1_500_000, 20, 20, device=device, generator=torch.Generator(device).manual_seed(0))
     (lu, piv), det = shoal.lu_factor(a), shoal.det(a)
-    for first in range(0, len(a), 10_000):
-        part = slice(first, first + 10_000)
+    step = 500 if device == "cpu" else 100_000
+    for first in range(0, len(a), step):
+        part = slice(first, first + step)
         assert (lu_ratio(a[part], lu[part], piv[part]) < LIMIT).all()
         signs = (piv[part] != torch.arange(20, device=device)).sum(1) % 2 * -2 + 1
         product = lu[part].diagonal(0, 1, 2).double().prod(1) * signs
@@ -41,7 +42,10 @@ def test_more_than_2_to_the_31_matrices_in_place():
     def parts():
         generator = torch.Generator("cuda").manual_seed(0)
         for first in range(0, count, step):
-            yield slice(first, first + step), torch.randn(min(step, count - first), 2, 2, device="cuda", generator=generator)
+            yield (
+                slice(first, first + step),
+                torch.randn(min(step, count - first), 2, 2, device="cuda", generator=generator),
+            )
 
     a = torch.empty(count, 2, 2, device="cuda")
     for part, values in parts():
@@ -53,7 +57,10 @@ def test_more_than_2_to_the_31_matrices_in_place():
         assert torch.equal(piv[part, 0], exchanged.int())
         assert (piv[part, 1] == 1).all()
         # L U = P A, entry by entry: a batched product of 2×2 matrices would take minutes.
-        error, factors = torch.where(exchanged[:, None, None], values.flip(1), values).double(), lu[part].double()
+        error, factors = (
+            torch.where(exchanged[:, None, None], values.flip(1), values).double(),
+            lu[part].double(),
+        )
         error[:, 0] -= factors[:, 0]
         error[:, 1] -= factors[:, 1, :1] * factors[:, 0]
         error[:, 1, 1] -= factors[:, 1, 1]

@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-import shoal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
+import shoal
 from bench.accuracy import LIMIT, lu_ratio, solve_ratio
 from tests.matrices import LAYOUTS, TYPES, cases, normal, same_bits, well_conditioned
 

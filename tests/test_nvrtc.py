@@ -2,16 +2,17 @@
 
 import numpy as np
 import pytest
+
 import shoal
 from shoal import _frameworks
-
 from tests import backends
 
 
 @pytest.mark.sanitized
 @pytest.mark.parametrize("architecture", [80, 90])
 @pytest.mark.parametrize(
-    ("n", "dtype"), [(3, "f4"), (4, "c16"), (8, "f8"), (20, "c8"), (32, "f4"), (97, "f8"), (140, "c16"), (300, "f4")]
+    ("n", "dtype"),
+    [(3, "f4"), (4, "c16"), (8, "f8"), (20, "c8"), (32, "f4"), (97, "f8"), (140, "c16"), (300, "f4")],
 )
 def test_kernels_compile(architecture, n, dtype, monkeypatch, record_property):
     import nvidia

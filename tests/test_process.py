@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import shoal
 import threadpoolctl
-from shoal import _frameworks
 
+import shoal
+from shoal import _frameworks
 from tests import backends
 from tests.matrices import normal, same_bits
 
@@ -20,7 +20,9 @@ ROOT = Path(__file__).parents[1]
 
 def start(code, **environment):
     command = [sys.executable, "-c", code]
-    return subprocess.Popen(command, cwd=ROOT, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
+    return subprocess.Popen(
+        command, cwd=ROOT, env=os.environ | environment, stdout=subprocess.PIPE, text=True
+    )
 
 
 def output_of(process):
@@ -108,7 +110,11 @@ def test_processes_share_one_private_cache(use_cache):
 def test_damaged_or_exposed_cache_files_are_replaced(use_cache):
     (file,) = use_cache()
     whole = file.read_bytes()
-    for damaged, mode in [(whole[:100], 0o600), (whole[:500] + b"?" * 8 + whole[508:], 0o600), (whole, 0o666)]:
+    for damaged, mode in [
+        (whole[:100], 0o600),
+        (whole[:500] + b"?" * 8 + whole[508:], 0o600),
+        (whole, 0o666),
+    ]:
         file.write_bytes(damaged)
         file.chmod(mode)
         before = file.stat().st_ino

@@ -5,10 +5,10 @@ import tracemalloc
 import numpy as np
 import pytest
 import scipy.linalg
-import shoal
 from numpy.linalg import LinAlgError
 from numpy.testing import assert_allclose
 
+import shoal
 from tests.matrices import normal, same_bits, well_conditioned
 
 A = well_conditioned(5, 4, np.float64)
@@ -87,13 +87,21 @@ def test_strided_and_broadcast_inputs_are_not_copied():
     [
         (lambda: shoal.inv(B), LinAlgError, "inv: a is 4×2, expected a square matrix"),
         (lambda: shoal.det(A[0, 0]), LinAlgError, "det: a has 1 dimensions, expected at least 2"),
-        (lambda: shoal.solve(A, B[..., 0]), ValueError, r"b has 5 rows, expected 4; a batch of vectors is b\["),
+        (
+            lambda: shoal.solve(A, B[..., 0]),
+            ValueError,
+            r"b has 5 rows, expected 4; a batch of vectors is b\[",
+        ),
         (lambda: shoal.solve(A, B[:3]), ValueError, r"do not broadcast: a \(5,\), b \(3,\)"),
         (lambda: shoal.solve(A, B, "banded"), ValueError, "assume_a is 'banded'"),
         (lambda: shoal.inv(A.astype(np.longdouble)), TypeError, "a has type float128"),
         (lambda: shoal.solve(A, [["x"]]), TypeError, "b has type str"),
         (lambda: shoal.inv(np.ma.masked_less(A, 0)), TypeError, "a has masked entries"),
-        (lambda: shoal.lu_solve((A, np.zeros((5, 3), int)), B), ValueError, "pivots has 3 entries, expected 4"),
+        (
+            lambda: shoal.lu_solve((A, np.zeros((5, 3), int)), B),
+            ValueError,
+            "pivots has 3 entries, expected 4",
+        ),
         (lambda: shoal.lu_solve((A, np.zeros((5, 4))), B), TypeError, "pivots has type float64"),
         (lambda: shoal.solve_triangular(A, B, trans=3), ValueError, "trans is 3"),
         (lambda: shoal.solve_triangular(A, A, overwrite_b=True), ValueError, "x overlaps a"),

@@ -1,7 +1,7 @@
 """Linear algebra on many matrices at once.
 
-NumPy, PyTorch, JAX or CuPy arrays go in, with any batch dimensions and strides, and the same kind comes out on
-the same device. A matrix that fails gets NaN results and harms no other. To learn of it, pass
+NumPy, PyTorch, JAX or CuPy arrays go in, with any batch dimensions and strides, and the same kind comes out
+on the same device. A matrix that fails gets NaN results and harms no other. To learn of it, pass
 `return_info=True`, which makes the result `(result, info)`, or `check=True`, which waits and raises
 `numpy.linalg.LinAlgError`.
 """

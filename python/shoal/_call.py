@@ -59,7 +59,9 @@ class Call:
             if found == package:
                 continue
             if found is not None and (found, package) != ("numpy", "jax"):
-                raise TypeError(f"{self.operation}: {owner} is a {package} array, but {name} is a {found} array")
+                raise TypeError(
+                    f"{self.operation}: {owner} is a {package} array, but {name} is a {found} array"
+                )
             host = np.asarray(values[name])
             native = host if host.dtype.isnative else host.astype(host.dtype.newbyteorder("="))
             values[name] = self.framework.adopt(native, values[owner] if owner else None)
@@ -88,7 +90,9 @@ class Call:
         matrices = self.input(name)
         rows, columns = matrices.array.shape[-2:]
         if rows != columns:
-            raise np.linalg.LinAlgError(f"{self.operation}: {name} is {rows}×{columns}, expected a square matrix")
+            raise np.linalg.LinAlgError(
+                f"{self.operation}: {name} is {rows}×{columns}, expected a square matrix"
+            )
         return matrices
 
     def batch_of(self, inputs: Sequence[Input]) -> Shape:

@@ -39,7 +39,12 @@ def _right_hand_sides(call: Call) -> Input:
 
 
 def _solve(
-    call: Call, matrix: Sequence[Input], options: tuple[int, ...], overwrite: bool, check: bool, return_info: bool
+    call: Call,
+    matrix: Sequence[Input],
+    options: tuple[int, ...],
+    overwrite: bool,
+    check: bool,
+    return_info: bool,
 ) -> Array:
     b = _right_hand_sides(call)
     n, (rows, columns) = matrix[0].array.shape[-1], b.array.shape[-2:]
@@ -48,7 +53,11 @@ def _solve(
         raise ValueError(f"{call.operation}: b has {rows} rows, expected {n}{hint}")
     spare = b.array if overwrite else None
     results = call.run(
-        [*matrix, b], [((n, columns), call.type)], options=options, spare=spare, with_info=check or return_info
+        [*matrix, b],
+        [((n, columns), call.type)],
+        options=options,
+        spare=spare,
+        with_info=check or return_info,
     )
     x = results[0][..., 0] if call.arrays["b"].ndim == 1 else results[0]
     return call.finish(x, results[-1], check, return_info)
@@ -127,7 +136,9 @@ def solve_triangular(
     return _solve(call, [call.square("a")], options, overwrite_b, check, return_info)
 
 
-def solve(a: Array, b: Array, assume_a: str = "gen", *, check: bool = False, return_info: bool = False) -> Array:
+def solve(
+    a: Array, b: Array, assume_a: str = "gen", *, check: bool = False, return_info: bool = False
+) -> Array:
     """X with A X = B. `b` is n×k matrices, or one vector."""
     if assume_a not in ("gen", "general"):
         raise ValueError(f"solve: assume_a is {assume_a!r}, expected 'gen'")

@@ -42,7 +42,8 @@ static shoal_status check_extents(const argument *a) {
 
 static shoal_status check_memory(const shoal_context *context, const argument *a) {
     const shoal_array *array = a->array;
-    const int size = type_size(array->type), alignment = context->gpu ? size : type_size(real_type(array->type));
+    const int size = type_size(array->type),
+              alignment = context->gpu ? size : type_size(real_type(array->type));
     i64 room = most_bytes / size;
     for (int d = 0; d < array->ndim; d++) {
         i64 reach = 0;
@@ -52,7 +53,8 @@ static shoal_status check_memory(const shoal_context *context, const argument *a
         room -= llabs(reach);
     }
     if (!array->data) return REFUSE("%s has a null data pointer", a->name);
-    if ((uintptr_t)array->data % alignment) return REFUSE("%s is not aligned to %d bytes", a->name, alignment);
+    if ((uintptr_t)array->data % alignment)
+        return REFUSE("%s is not aligned to %d bytes", a->name, alignment);
     if (a->role != INPUT && overlaps_itself(array))
         return REFUSE("%s is an output, and its strides make it overlap itself", a->name);
     return check_residence(context, a->name, array->data);

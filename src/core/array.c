@@ -9,8 +9,8 @@ static const struct {
     int size;
     shoal_type real;
 } types[] = {
-    [0] = {"no known type", 0, SHOAL_F32},       [SHOAL_F32] = {"float32", 4, SHOAL_F32},
-    [SHOAL_F64] = {"float64", 8, SHOAL_F64},     [SHOAL_C64] = {"complex64", 8, SHOAL_F32},
+    [0] = {"no known type", 0, SHOAL_F32},        [SHOAL_F32] = {"float32", 4, SHOAL_F32},
+    [SHOAL_F64] = {"float64", 8, SHOAL_F64},      [SHOAL_C64] = {"complex64", 8, SHOAL_F32},
     [SHOAL_C128] = {"complex128", 16, SHOAL_F64}, [SHOAL_I32] = {"int32", 4, SHOAL_I32},
 };
 

@@ -17,8 +17,8 @@ shoal_status check_residence(const shoal_context *context, const char *name, con
     const int owner = gpu->driver->locate(data);
     if (owner == ANYWHERE || owner == (context->gpu ? gpu->ordinal : ON_HOST)) return SHOAL_OK;
     if (owner != ON_HOST)
-        return fail(SHOAL_INVALID_ARGUMENT, "%s is on %s:%d, but the context is on %s", name, gpu->driver->name,
-                    owner, shoal_device(context));
+        return fail(SHOAL_INVALID_ARGUMENT, "%s is on %s:%d, but the context is on %s", name,
+                    gpu->driver->name, owner, shoal_device(context));
     /* Memory that a graph allocates has no owner until the graph runs. */
     if (gpu->driver->is_capturing(context->stream)) return SHOAL_OK;
     return fail(SHOAL_INVALID_ARGUMENT, "%s is in host memory, but the context is on %s", name, gpu->name);
@@ -58,7 +58,8 @@ shoal_status shoal_set_stream(shoal_context *context, void *stream) {
 
 shoal_status shoal_set_threads(shoal_context *context, int threads) {
     TRY(reported_by("set_threads", check_context(context)));
-    if (threads < 0) return fail(SHOAL_INVALID_ARGUMENT, "set_threads: threads is %d, expected 0 or more", threads);
+    if (threads < 0)
+        return fail(SHOAL_INVALID_ARGUMENT, "set_threads: threads is %d, expected 0 or more", threads);
     context->threads = threads;
     return SHOAL_OK;
 }

@@ -57,7 +57,7 @@ static bool run_threads(const cpu_work *work, int threads, char *scratch, size_t
 #pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(&& : done)
     for (i64 first = 0; first < work->count; first += range)
         done &= run_range(work, first, MIN(range, work->count - first),
-                             scratch + scratch_step * omp_get_thread_num());
+                          scratch + scratch_step * omp_get_thread_num());
     return done;
 }
 

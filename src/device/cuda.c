@@ -97,7 +97,9 @@ static shoal_status checked(int result, const char *doing) {
                 "CUDA failed to %s: %s (error %d)", doing, text ? text : "unknown error", result);
 }
 
-static shoal_status enter(const gpu_device *gpu) { return checked(cu.push_context(gpu->handle), "select the GPU"); }
+static shoal_status enter(const gpu_device *gpu) {
+    return checked(cu.push_context(gpu->handle), "select the GPU");
+}
 
 static shoal_status leave(int result, const char *doing) {
     void *context = NULL;
@@ -113,7 +115,8 @@ static shoal_status open_driver(void) {
     return checked(cu.driver_version(&driver_version), "give its version");
 }
 
-/* Shoal's own pool keeps up to the scratch cap between calls. The default pool would unmap it at each wait. */
+/* Shoal's own pool keeps up to the scratch cap between calls. The default pool would unmap it at each wait.
+ */
 static int create_pool(gpu_device *gpu) {
     const CUmemPoolProps properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                        .location_type = CU_MEM_LOCATION_TYPE_DEVICE,
@@ -163,7 +166,8 @@ static shoal_status cuda_load(const gpu_device *gpu, binary code, int shared_byt
     int result = cu.load_module(&module, code.data);
     if (!result) result = cu.function(function, module, "kernel");
     if (!result)
-        result = cu.set_function_attribute(*function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, shared_bytes);
+        result = cu.set_function_attribute(*function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                           shared_bytes);
     if (result && module) cu.unload_module(module);
     return leave(result, "load a kernel");
 }

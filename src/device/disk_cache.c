@@ -26,7 +26,8 @@ static bool folder_path(char *path) {
 
 /* The cache holds code that will run, so nothing that another user could have written is trusted. */
 static bool is_private(int descriptor, struct stat *status) {
-    return fstat(descriptor, status) == 0 && status->st_uid == geteuid() && !(status->st_mode & (S_IWGRP | S_IWOTH));
+    return fstat(descriptor, status) == 0 && status->st_uid == geteuid() &&
+           !(status->st_mode & (S_IWGRP | S_IWOTH));
 }
 
 static int open_folder(void) {
@@ -62,7 +63,8 @@ static bool read_file(int file, const char *key, binary *code) {
     const binary found = {bytes, status.st_size - trailer};
     if (bytes && read(file, bytes, status.st_size) == status.st_size) {
         const uint64_t sum = checksum(key, found);
-        if (!memcmp(bytes + found.size, key, key_size) && !memcmp(bytes + found.size + key_size, &sum, sizeof sum)) {
+        if (!memcmp(bytes + found.size, key, key_size) &&
+            !memcmp(bytes + found.size + key_size, &sum, sizeof sum)) {
             *code = found;
             return true;
         }
@@ -84,7 +86,9 @@ bool read_cached(const char *key, binary *code) {
     return found;
 }
 
-static bool write_all(int file, const void *data, size_t size) { return write(file, data, size) == (ssize_t)size; }
+static bool write_all(int file, const void *data, size_t size) {
+    return write(file, data, size) == (ssize_t)size;
+}
 
 void write_cached(const char *key, binary code) {
     const int folder = open_folder();
@@ -97,7 +101,8 @@ void write_cached(const char *key, binary code) {
         const uint64_t sum = checksum(key, code);
         const bool written = write_all(file, code.data, code.size) && write_all(file, key, strlen(key)) &&
                              write_all(file, &sum, sizeof sum);
-        if (close(file) != 0 || !written || renameat(folder, draft, folder, name) != 0) unlinkat(folder, draft, 0);
+        if (close(file) != 0 || !written || renameat(folder, draft, folder, name) != 0)
+            unlinkat(folder, draft, 0);
     }
     close(folder);
 }

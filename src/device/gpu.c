@@ -44,7 +44,8 @@ gpu_device *first_usable_gpu(void) {
     for (const gpu_driver *const *driver = gpu_drivers; *driver; driver++) {
         gpu_device *gpu = NULL;
         const char *compiler = NULL;
-        if (open_gpu((*driver)->name, &gpu) == SHOAL_OK && (*driver)->describe_compiler(&compiler) == SHOAL_OK)
+        if (open_gpu((*driver)->name, &gpu) == SHOAL_OK &&
+            (*driver)->describe_compiler(&compiler) == SHOAL_OK)
             return gpu;
     }
     return NULL;

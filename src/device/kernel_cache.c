@@ -55,7 +55,8 @@ static void write_source(const gpu_device *gpu, const kernel_spec *spec, const c
                      compiler, gpu->target, source_digest, gpu->warp, spec->threads, spec->resident_blocks,
                      spec->batch_dims);
     for (int i = 0; i < MOST_CONSTANTS && spec->constants[i].name; i++)
-        text += snprintf(text, end - text, "#define %s %d\n", spec->constants[i].name, spec->constants[i].value);
+        text +=
+            snprintf(text, end - text, "#define %s %d\n", spec->constants[i].name, spec->constants[i].value);
     snprintf(text, end - text, "#include \"%s\"\n", spec->file);
 }
 

@@ -56,7 +56,8 @@ shoal_status acquire_scratch(const shoal_context *context, size_t bytes, void **
     const shoal_allocator *own = &context->allocator;
     if (!own->allocate || bytes == 0) return allocate(context, bytes, scratch);
     *scratch = own->allocate(own->state, bytes, context->stream);
-    return *scratch ? SHOAL_OK : fail(SHOAL_OUT_OF_MEMORY, "the allocator refused %zu bytes of scratch", bytes);
+    return *scratch ? SHOAL_OK
+                    : fail(SHOAL_OUT_OF_MEMORY, "the allocator refused %zu bytes of scratch", bytes);
 }
 
 shoal_status release_scratch(const shoal_context *context, void *scratch, size_t bytes) {

@@ -27,10 +27,10 @@ static struct {
 } nvrtc;
 
 static const library_symbol symbols[] = {
-    {"nvrtcVersion", &nvrtc.version},         {"nvrtcGetErrorString", &nvrtc.error_string},
-    {"nvrtcCreateProgram", &nvrtc.create},    {"nvrtcDestroyProgram", &nvrtc.destroy},
-    {"nvrtcCompileProgram", &nvrtc.compile},  {"nvrtcGetProgramLogSize", &nvrtc.log_size},
-    {"nvrtcGetProgramLog", &nvrtc.log},       {"nvrtcGetCUBINSize", &nvrtc.cubin_size},
+    {"nvrtcVersion", &nvrtc.version},        {"nvrtcGetErrorString", &nvrtc.error_string},
+    {"nvrtcCreateProgram", &nvrtc.create},   {"nvrtcDestroyProgram", &nvrtc.destroy},
+    {"nvrtcCompileProgram", &nvrtc.compile}, {"nvrtcGetProgramLogSize", &nvrtc.log_size},
+    {"nvrtcGetProgramLog", &nvrtc.log},      {"nvrtcGetCUBINSize", &nvrtc.cubin_size},
     {"nvrtcGetCUBIN", &nvrtc.cubin},
 };
 
@@ -54,26 +54,27 @@ static bool open_major(int major) {
 
 shoal_status open_nvrtc(int newest, const char **description) {
     if (newest < OLDEST_MAJOR)
-        return fail(SHOAL_UNAVAILABLE, "the NVIDIA driver is for CUDA %d, and the oldest that works is %d", newest,
-                    OLDEST_MAJOR);
+        return fail(SHOAL_UNAVAILABLE, "the NVIDIA driver is for CUDA %d, and the oldest that works is %d",
+                    newest, OLDEST_MAJOR);
     pthread_mutex_lock(&opening);
     bool found = identity[0];
     for (int major = newest; !found && major >= OLDEST_MAJOR; major--) found = open_major(major);
     pthread_mutex_unlock(&opening);
     *description = identity;
     if (found) return SHOAL_OK;
-    return fail(SHOAL_UNAVAILABLE,
-                "the kernel compiler libnvrtc.so.%d is missing: pip install %s, or set CUDA_HOME to a toolkit",
-                newest, newest == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc");
+    return fail(
+        SHOAL_UNAVAILABLE,
+        "the kernel compiler libnvrtc.so.%d is missing: pip install %s, or set CUDA_HOME to a toolkit",
+        newest, newest == 12 ? "nvidia-cuda-nvrtc-cu12" : "nvidia-cuda-nvrtc");
 }
 
 static shoal_status report(void *program, int result, const char *target) {
     size_t size = 0;
     char *log = program && nvrtc.log_size(program, &size) == 0 ? calloc(size + 1, 1) : NULL;
     if (log) nvrtc.log(program, log);
-    const shoal_status status =
-        fail(result == NVRTC_ERROR_OUT_OF_MEMORY ? SHOAL_OUT_OF_MEMORY : SHOAL_DEVICE_ERROR,
-             "%s failed to compile for %s: %s\n%s", identity, target, nvrtc.error_string(result), log ? log : "");
+    const shoal_status status = fail(
+        result == NVRTC_ERROR_OUT_OF_MEMORY ? SHOAL_OUT_OF_MEMORY : SHOAL_DEVICE_ERROR,
+        "%s failed to compile for %s: %s\n%s", identity, target, nvrtc.error_string(result), log ? log : "");
     free(log);
     return status;
 }

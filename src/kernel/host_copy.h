@@ -12,28 +12,44 @@ INLINE void copy_transposed_square(view target, view source) {
     UNROLLED_FOR (int j = 0; j < SQUARE; j++) store_first((number *)at(target, 0, j), v[j], LANES);
 }
 
-/* The matrices do not overlap. */
-static void copy_matrix(view target, view source, i64 rows, i64 columns) {
-    if (columns == 1 || (rows > 1 && source.row_step == 1)) {
+typedef enum { INTO_SCRATCH, OUT_OF_SCRATCH } direction;
+
+/* Between a caller's matrix, which may be far away in memory and so is crossed in its own order, and scratch.
+ */
+INLINE void move_matrix(direction way, view far, view near, i64 rows, i64 columns) {
+    if (columns == 1 || (rows > 1 && far.row_step == 1)) {
         const i64 lines = columns;
         columns = rows;
         rows = lines;
-        target = transposed(target);
-        source = transposed(source);
+        far = transposed(far);
+        near = transposed(near);
     }
-    if (source.column_step == 1 && target.column_step == 1) {
+    const view target = way == INTO_SCRATCH ? near : far, source = way == INTO_SCRATCH ? far : near;
+    if (far.column_step == 1 && near.column_step == 1) {
         for (i64 i = 0; i < rows; i++) memcpy(at(target, i, 0), at(source, i, 0), columns * sizeof(scalar));
-    } else if (source.column_step == 1 && target.row_step == 1 && MIN(rows, columns) >= SQUARE) {
+    } else if (far.column_step == 1 && near.row_step == 1 && MIN(rows, columns) >= SQUARE) {
         /* The last squares step back over their neighbours, to stay inside. */
         for (i64 top = 0; top < rows; top += SQUARE)
             for (i64 left = 0; left < columns; left += SQUARE) {
                 const i64 i = MIN(top, rows - SQUARE), j = MIN(left, columns - SQUARE);
-                copy_transposed_square(from(target, i, j), from(source, i, j));
+                UNROLLED_FOR (int e = 0; e < SQUARE; e++)
+                    __builtin_prefetch(at(far, MIN(i + SQUARE, rows - SQUARE) + e, j), 0, 2);
+                if (way == INTO_SCRATCH)
+                    copy_transposed_square(from(near, i, j), from(far, i, j));
+                else
+                    copy_transposed_square(transposed(from(far, i, j)), transposed(from(near, i, j)));
             }
     } else {
         for (i64 i = 0; i < rows; i++)
             for (i64 j = 0; j < columns; j++) *at(target, i, j) = *at(source, i, j);
     }
+}
+
+static void copy_in(view near, view far, i64 rows, i64 columns) {
+    move_matrix(INTO_SCRATCH, far, near, rows, columns);
+}
+static void copy_out(view far, view near, i64 rows, i64 columns) {
+    move_matrix(OUT_OF_SCRATCH, far, near, rows, columns);
 }
 
 /* Whether any of `count` adjacent elements is a NaN or an Inf. */

@@ -24,22 +24,25 @@ INLINE void riffle(vector *v, int count, int factor, bool backwards) {
     UNROLLED_FOR (int round = 1; round < factor; round *= 2) {
         vector next[MOST_VECTORS];
         UNROLLED_FOR (int j = 0; j < count; j++)
-            next[j] = backwards ? SHUFFLED(UNZIPPED, v[2 * j % count], v[(2 * j + 1) % count], 2 * j / count + (2 * j + 1) / count * 2)
+            next[j] = backwards ? SHUFFLED(UNZIPPED, v[2 * j % count], v[(2 * j + 1) % count],
+                                           2 * j / count + (2 * j + 1) / count * 2)
                                 : SHUFFLED(ZIPPED, v[j / 2], v[(count + j) / 2], j % 2 + (count + j) % 2 * 2);
         UNROLLED_FOR (int j = 0; j < count; j++) v[j] = next[j];
     }
 }
 
-/* From matrix after matrix to element after element, or back. That multiplies i by LANES mod (N - 1), which is
-   also dividing it by `count`. */
+/* From matrix after matrix to element after element, or back. That multiplies i by LANES mod (N - 1), which
+   is also dividing it by `count`. */
 INLINE void regroup(vector *v, int count, bool into_lanes) {
     if (count % LANES == 0) {
         vector next[MOST_VECTORS];
         UNROLLED_FOR (int square = 0; square < count / LANES; square++) {
             vector rows[LANES];
-            UNROLLED_FOR (int i = 0; i < LANES; i++) rows[i] = v[into_lanes ? i * (count / LANES) + square : square * LANES + i];
+            UNROLLED_FOR (int i = 0; i < LANES; i++)
+                rows[i] = v[into_lanes ? i * (count / LANES) + square : square * LANES + i];
             transpose_vectors(rows, 1, into_lanes);
-            UNROLLED_FOR (int i = 0; i < LANES; i++) next[into_lanes ? square * LANES + i : i * (count / LANES) + square] = rows[i];
+            UNROLLED_FOR (int i = 0; i < LANES; i++)
+                next[into_lanes ? square * LANES + i : i * (count / LANES) + square] = rows[i];
         }
         UNROLLED_FOR (int j = 0; j < count; j++) v[j] = next[j];
     } else if (LANES % count == 0) {
@@ -81,14 +84,16 @@ INLINE void arrange_by(int layout, vector *v, view held, int rows, int columns, 
         arrange(v, held, rows, columns, into_lanes);
 }
 
-INLINE void load_columns(group g, const operand *array, int layout, view to, int rows, int width, i64 first, int present) {
+INLINE void load_columns(group g, const operand *array, int layout, view to, int rows, int width, i64 first,
+                         int present) {
     (void)first, (void)present;
     vector v[MOST_VECTORS];
     load_vectors(g, array, v, rows * width * PARTS);
     arrange_by(layout, v, to, rows, width, true);
 }
 
-INLINE void store_columns(group g, const operand *array, int layout, view source, int rows, int width, i64 first, int present) {
+INLINE void store_columns(group g, const operand *array, int layout, view source, int rows, int width,
+                          i64 first, int present) {
     (void)first, (void)present;
     vector v[MOST_VECTORS];
     arrange_by(layout, v, source, rows, width, false);
@@ -98,7 +103,8 @@ INLINE void store_columns(group g, const operand *array, int layout, view source
 INLINE void load_integers(group g, const operand *array, int layout, integer *to, int length) {
     (void)layout;
     vector v[MOST_VECTORS];
-    UNROLLED_FOR (int j = 0; j < length; j++) v[j] = (vector)load_ints((const int *)array->data + g.first * length + j * LANES);
+    UNROLLED_FOR (int j = 0; j < length; j++)
+        v[j] = (vector)load_ints((const int *)array->data + g.first * length + j * LANES);
     regroup(v, length, true);
     UNROLLED_FOR (int j = 0; j < length; j++) to[j] = (integer)v[j];
 }
@@ -112,7 +118,9 @@ INLINE void store_integers(group g, const operand *array, int layout, const inte
     UNROLLED_FOR (int j = 0; j < length; j++) store_ints(target + j * LANES, (integer)v[j]);
 }
 
-INLINE void store_integer(group g, const operand *array, integer value) { store_integers(g, array, 0, &value, 1); }
+INLINE void store_integer(group g, const operand *array, integer value) {
+    store_integers(g, array, 0, &value, 1);
+}
 INLINE void store_real(group g, const operand *array, real value) { store_vectors(g, array, &value, 1); }
 INLINE void store_scalar(group g, const operand *array, scalar value) {
     store_columns(g, array, 0, make_view(&value, 1, 1), 1, 1, 0, 1);

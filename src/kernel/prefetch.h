@@ -16,8 +16,8 @@ INLINE prefetcher prefetcher_after(group g, const operand *input, const operand 
     return result;
 }
 
-/* Asks for one element's share of the next group, once `known` has been computed. Without that tie the compiler
-   gathers the requests of unrolled code in one place. */
+/* Asks for one element's share of the next group, once `known` has been computed. Without that tie the
+   compiler gathers the requests of unrolled code in one place. */
 INLINE void prefetch_element(prefetcher *ahead, scalar known) {
     (void)known;
 #if defined(FIXED_SIZES) && defined(__x86_64__)

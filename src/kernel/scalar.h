@@ -1,4 +1,5 @@
-/* Arithmetic on `scalar`, real or complex: one number or, in a file that defines SIMD_LANES, a vector of them. */
+/* Arithmetic on `scalar`, real or complex: one number or, in a file that defines SIMD_LANES, a vector of
+ * them. */
 #pragma once
 #ifdef SIMD_LANES
 #include "kernel/many_lanes.h"
@@ -83,7 +84,8 @@ INLINE real power_of_two(integer e) { return from_exponent_field(e + EXPONENT_BI
 /* The e that brings x 2^-e near 1: within [1, 2), or between ulp and 8 at the ends of the range. */
 INLINE integer exponent_of(real x) {
     const integer field = exponent_field(x);
-    return select_integer(field < 2 * EXPONENT_BIAS, field, integer_of(2 * EXPONENT_BIAS - 1)) - EXPONENT_BIAS;
+    return select_integer(field < 2 * EXPONENT_BIAS, field, integer_of(2 * EXPONENT_BIAS - 1)) -
+           EXPONENT_BIAS;
 }
 
 /* 1 / d as an exact scaling and a moderate factor, so that neither a subnormal d nor |d|² overflows.
@@ -98,8 +100,10 @@ INLINE divisor sized_divisor(scalar d, real size) {
     const real scale = power_of_two(-exponent_of(size));
     const scalar near_one = scaled(d, scale);
 #if IS_COMPLEX
-    const real never_zero = real_of((number)(IS_DOUBLE ? 1e-100 : 1e-30)); /* and lost in rounding otherwise */
-    const real square = multiply_add(near_one.re, near_one.re, multiply_add(near_one.im, near_one.im, never_zero));
+    const real never_zero =
+        real_of((number)(IS_DOUBLE ? 1e-100 : 1e-30)); /* and lost in rounding otherwise */
+    const real square =
+        multiply_add(near_one.re, near_one.re, multiply_add(near_one.im, near_one.im, never_zero));
     const divisor result = {scale, scaled(conjugated(near_one), moderate_reciprocal(square))};
 #else
     const divisor result = {scale, select_real(d == 0, real_of(0), moderate_reciprocal(near_one))};

@@ -28,10 +28,12 @@ INLINE places places_of(group g, const operand *array) {
 }
 
 /* Transposes `count` numbers of each matrix into as many vectors, or back. `most` is a constant bound. */
-INLINE void move_square(direction way, const places *p, i64 offset, scalar *held, i64 step, int count, int most) {
+INLINE void move_square(direction way, const places *p, i64 offset, scalar *held, i64 step, int count,
+                        int most) {
     vector v[LANES];
     if (way == INTO_LANES) {
-        UNROLLED_FOR (int lane = 0; lane < LANES; lane++) v[lane] = load_first((number *)(p->start[lane] + offset), count);
+        UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+            v[lane] = load_first((number *)(p->start[lane] + offset), count);
         transpose_vectors(v, 1, true);
         UNROLLED_FOR (int e = 0; e < most; e++)
             if (e < count) ((real *)(held + e / PARTS * step))[e % PARTS] = v[e];
@@ -39,7 +41,8 @@ INLINE void move_square(direction way, const places *p, i64 offset, scalar *held
         UNROLLED_FOR (int e = 0; e < LANES; e++)
             v[e] = e >= most ? v[e % most] : ((real *)(held + MIN(e, count - 1) / PARTS * step))[e % PARTS];
         transpose_vectors(v, 1, false);
-        UNROLLED_FOR (int lane = 0; lane < LANES; lane++) store_first((number *)(p->start[lane] + offset), v[lane], count);
+        UNROLLED_FOR (int lane = 0; lane < LANES; lane++)
+            store_first((number *)(p->start[lane] + offset), v[lane], count);
     }
 }
 
@@ -68,7 +71,8 @@ INLINE void move_element(direction way, const places *p, i64 offset, real *held,
 }
 
 /* Goes along whichever of rows and columns is contiguous in memory, in runs as long as both sides allow. */
-INLINE void move_matrices(direction way, group g, const operand *array, view held, int rows, int columns, i64 first) {
+INLINE void move_matrices(direction way, group g, const operand *array, view held, int rows, int columns,
+                          i64 first) {
     const places p = places_of(g, array);
     const bool down = columns == 1 || (rows > 1 && array->row_step == ELEMENT_BYTES);
     const view lines = down ? transposed(held) : held;
@@ -89,14 +93,14 @@ INLINE void move_matrices(direction way, group g, const operand *array, view hel
     }
 }
 
-static __attribute__((noinline)) void load_columns(group g, const operand *array, int layout, view to, int rows, int width, i64 first,
-                         int present) {
+static __attribute__((noinline)) void load_columns(group g, const operand *array, int layout, view to,
+                                                   int rows, int width, i64 first, int present) {
     (void)layout, (void)width;
     move_matrices(INTO_LANES, g, array, to, rows, present, first);
 }
 
-static __attribute__((noinline)) void store_columns(group g, const operand *array, int layout, view source, int rows, int width,
-                          i64 first, int present) {
+static __attribute__((noinline)) void store_columns(group g, const operand *array, int layout, view source,
+                                                    int rows, int width, i64 first, int present) {
     (void)layout, (void)width;
     move_matrices(OUT_OF_LANES, g, array, source, rows, present, first);
 }
@@ -116,7 +120,9 @@ INLINE void store_integers(group g, const operand *array, int layout, const inte
         for (int i = 0; i < length; i++) *(int *)(p.start[lane] + i * step) = (int)source[i][lane];
 }
 
-INLINE void store_integer(group g, const operand *array, integer value) { store_integers(g, array, 0, &value, 1); }
+INLINE void store_integer(group g, const operand *array, integer value) {
+    store_integers(g, array, 0, &value, 1);
+}
 
 INLINE void store_real(group g, const operand *array, real value) {
     const places p = places_of(g, array);

@@ -17,7 +17,8 @@ INLINE void move_unit(direction way, char *staged, char *global, int bytes) {
 /* The group is one run of bytes, which only gains the tile's padding. */
 INLINE void move_packed(direction way, char *memory, tile t, char *global) {
     const unsigned line = t.length * t.element_bytes, matrix = t.lines * line, total = t.matrices * matrix;
-    const unsigned line_padding = t.line_bytes - line, matrix_padding = t.matrix_bytes - t.lines * t.line_bytes;
+    const unsigned line_padding = t.line_bytes - line,
+                   matrix_padding = t.matrix_bytes - t.lines * t.line_bytes;
     const unsigned unit = (t.layout & ALIGNED) && total % 16 == 0 ? 16 : t.element_bytes;
     const unsigned pass = THREADS * unit, own = thread_index() * unit;
     FOR_BY_16 (unsigned start = 0; start < total; start += pass) {
@@ -28,8 +29,8 @@ INLINE void move_packed(direction way, char *memory, tile t, char *global) {
         const unsigned matrices = pass % matrix == 0   ? start / matrix + own / matrix
                                   : matrix % pass == 0 ? start / matrix
                                                        : byte / matrix;
-        move_unit(way, memory + (byte + lines * line_padding + matrices * matrix_padding), global + start + own,
-                  (int)unit);
+        move_unit(way, memory + (byte + lines * line_padding + matrices * matrix_padding),
+                  global + start + own, (int)unit);
     }
 }
 
@@ -41,7 +42,8 @@ INLINE void move_strided(direction way, char *memory, tile t, group g, const ope
         const int column = (int)(t.layout & COLUMN_MAJOR ? line : place);
         if (column < columns)
             move_unit(way, memory + (matrix * t.matrix_bytes + line * t.line_bytes + place * t.element_bytes),
-                      element_at(g.batch, array, g.first + matrix, row, first_column + column), t.element_bytes);
+                      element_at(g.batch, array, g.first + matrix, row, first_column + column),
+                      t.element_bytes);
     }
 }
 

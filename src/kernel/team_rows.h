@@ -3,11 +3,7 @@
 #pragma once
 #include "kernel/team.h"
 
-enum {
-    TEAMS = WARP / LANES,
-    HELD_ROWS = CEIL_DIV(ROWS, LANES),
-    HELD_COLUMNS = CEIL_DIV(COLUMNS, WARPS)
-};
+enum { TEAMS = WARP / LANES, HELD_ROWS = CEIL_DIV(ROWS, LANES), HELD_COLUMNS = CEIL_DIV(COLUMNS, WARPS) };
 
 /* One lane's share of a column. */
 typedef struct {
@@ -37,7 +33,8 @@ INLINE scalar entry_in_row(column c, unsigned row) {
 
 INLINE int word_in_row(const int *words, unsigned row) {
     int word = words[0];
-    UNROLLED_FOR (int i = 1; i < HELD_ROWS; i++) word = select_integer(row >= (unsigned)(i * LANES), words[i], word);
+    UNROLLED_FOR (int i = 1; i < HELD_ROWS; i++)
+        word = select_integer(row >= (unsigned)(i * LANES), words[i], word);
     return shuffle_word(word, (int)(row % LANES), LANES);
 }
 
@@ -45,6 +42,7 @@ INLINE int word_in_row(const int *words, unsigned row) {
 INLINE bool team_barrier_any(bool value) {
     if (WARPS == 1) return barrier(), any_lane(value, LANES);
     bool own = false;
-    UNROLLED_FOR (int t = 0; t < TEAMS; t++) own |= barrier_any(value && team_index() == t) && team_index() == t;
+    UNROLLED_FOR (int t = 0; t < TEAMS; t++)
+        own |= barrier_any(value && team_index() == t) && team_index() == t;
     return own;
 }

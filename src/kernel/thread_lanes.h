@@ -43,7 +43,8 @@ INLINE void load_integers(group g, const operand *array, int layout, integer *to
     const tile t = lane_tile(length, 1, sizeof(int), layout);
     move_tile(INTO_TILE, shared_memory(), t, g, array);
     await_fetches();
-    UNROLLED_FOR (int i = 0; i < length; i++) to[i] = ((int *)tile_matrix(shared_memory(), t, thread_index()))[i];
+    UNROLLED_FOR (int i = 0; i < length; i++)
+        to[i] = ((int *)tile_matrix(shared_memory(), t, thread_index()))[i];
     barrier();
 }
 
@@ -62,7 +63,9 @@ INLINE void store_own(group g, const operand *array, const void *value, int byte
         copy_unit(matrix_at(g.batch, array, g.first + thread_index()), (const char *)value, bytes);
 }
 INLINE void store_integer(group g, const operand *array, integer value) { store_own(g, array, &value, 4); }
-INLINE void store_real(group g, const operand *array, real value) { store_own(g, array, &value, NUMBER_BYTES); }
+INLINE void store_real(group g, const operand *array, real value) {
+    store_own(g, array, &value, NUMBER_BYTES);
+}
 INLINE void store_scalar(group g, const operand *array, scalar value) {
     store_own(g, array, &value, ELEMENT_BYTES);
 }

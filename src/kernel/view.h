@@ -16,12 +16,16 @@ INLINE view make_view(scalar *data, i64 row_step, i64 column_step) {
 INLINE scalar *at(view a, i64 row, i64 column) { return a.data + row * a.row_step + column * a.column_step; }
 
 /* a[row:, column:] */
-INLINE view from(view a, i64 row, i64 column) { return make_view(at(a, row, column), a.row_step, a.column_step); }
+INLINE view from(view a, i64 row, i64 column) {
+    return make_view(at(a, row, column), a.row_step, a.column_step);
+}
 
 INLINE view transposed(view a) { return make_view(a.data, a.column_step, a.row_step); }
 
 /* Reversing both ways makes an upper triangle a lower one. */
-INLINE view rows_reversed(view a, int rows) { return make_view(at(a, rows - 1, 0), -a.row_step, a.column_step); }
+INLINE view rows_reversed(view a, int rows) {
+    return make_view(at(a, rows - 1, 0), -a.row_step, a.column_step);
+}
 INLINE view reversed(view a, int n) { return make_view(at(a, n - 1, n - 1), -a.row_step, -a.column_step); }
 
 /* A matrix of a batch where it lies. Only for scalars of one lane. */

@@ -14,7 +14,8 @@ typedef struct {
     int pivots[PANEL], origins[2 * PANEL];
 } block_memory;
 
-typedef char fits_its_bound[sizeof(block_memory) <= BLOCKED_SHARED_BYTES(ELEMENT_BYTES, PANEL, STRIP) ? 1 : -1];
+typedef char
+    fits_its_bound[sizeof(block_memory) <= BLOCKED_SHARED_BYTES(ELEMENT_BYTES, PANEL, STRIP) ? 1 : -1];
 
 /* The first row among the threads with the largest claim. Another barrier must come before the next call. */
 INLINE int winning_row(block_memory *memory, claim own, int row) {
@@ -33,8 +34,8 @@ INLINE int winning_row(block_memory *memory, claim own, int row) {
     return row;
 }
 
-/* Factors a rows×width panel and leaves its pivots in memory->pivots. A thread keeps the same rows throughout,
-   so it needs no barrier between updating them and searching them. */
+/* Factors a rows×width panel and leaves its pivots in memory->pivots. A thread keeps the same rows
+   throughout, so it needs no barrier between updating them and searching them. */
 INLINE void factor_panel(block_memory *memory, view a, int rows, int width) {
     ROLLED_FOR (int k = 0; k < width; k++) {
         claim largest = NO_CLAIM;
@@ -58,7 +59,8 @@ INLINE void factor_panel(block_memory *memory, view a, int rows, int width) {
             ROLLED_FOR (int j = k + 1; j < width; j += 4) {
                 scalar updated[4]; /* all read before any is written, so that the reads overlap */
                 UNROLLED_FOR (int e = 0; e < 4; e++)
-                    updated[e] = minus_product(*at(a, i, MIN(j + e, width - 1)), multiplier, *at(a, k, MIN(j + e, width - 1)));
+                    updated[e] = minus_product(*at(a, i, MIN(j + e, width - 1)), multiplier,
+                                               *at(a, k, MIN(j + e, width - 1)));
                 UNROLLED_FOR (int e = 0; e < 4; e++)
                     if (j + e < width) *at(a, i, j + e) = updated[e];
             }
@@ -76,12 +78,15 @@ INLINE void factor_panel_on_chip(block_memory *memory, view a, int rows, int wid
 }
 
 /* Exchanges rows first + k and memory->pivots[k] for k < count, or undoes that. The rows that change are
-   gathered from their origins all at once, since one exchange after another would wait for memory each time. */
+   gathered from their origins all at once, since one exchange after another would wait for memory each time.
+ */
 INLINE void exchange_rows(block_memory *memory, view x, i64 columns, int first, int count, bool undoing) {
     enum { ACROSS = 64, DOWN = THREADS / ACROSS, SHARE = 2 * PANEL / DOWN };
     const int *pivots = memory->pivots;
     const int t = thread_index();
-    if (t < 2 * count) memory->origins[t] = origin_of(t < count ? first + t : pivots[t - count], pivots, first, count, undoing);
+    if (t < 2 * count)
+        memory->origins[t] =
+            origin_of(t < count ? first + t : pivots[t - count], pivots, first, count, undoing);
     barrier();
     ROLLED_FOR (i64 left = 0; left < columns; left += ACROSS) {
         const i64 j = left + t % ACROSS;
@@ -93,22 +98,25 @@ INLINE void exchange_rows(block_memory *memory, view x, i64 columns, int first, 
         barrier();
         UNROLLED_FOR (int s = 0; s < SHARE; s++) {
             const int move = s * DOWN + t / ACROSS;
-            if (j < columns && move < 2 * count) *at(x, move < count ? first + move : pivots[move - count], j) = moved[s];
+            if (j < columns && move < 2 * count)
+                *at(x, move < count ? first + move : pivots[move - count], j) = moved[s];
         }
     }
     barrier();
 }
 
-/* P A = L U. A solve carries its `carried` right-hand sides along, X = L⁻¹ P X, so neither it nor a determinant
-   needs later exchanges made in the finished columns of L. */
-INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, int columns, view x, i64 carried) {
+/* P A = L U. A solve carries its `carried` right-hand sides along, X = L⁻¹ P X, so neither it nor a
+   determinant needs later exchanges made in the finished columns of L. */
+INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, int columns, view x,
+                   i64 carried) {
     ROLLED_FOR (int k = 0; k < MIN(rows, columns); k += PANEL) {
         const int width = MIN(PANEL, MIN(rows, columns) - k), end = k + width;
         if (rows - k <= STRIP)
             factor_panel_on_chip(memory, from(a, k, k), rows - k, width);
         else
             factor_panel(memory, from(a, k, k), rows - k, width);
-        if (thread_index() < width) *pivot_at(pivots, k + thread_index()) = k + memory->pivots[thread_index()];
+        if (thread_index() < width)
+            *pivot_at(pivots, k + thread_index()) = k + memory->pivots[thread_index()];
         if (TASK == FACTOR || TASK == INVERT) exchange_rows(memory, from(a, k, 0), k, 0, width, false);
         ROLLED_FOR (int in_x = 0; in_x <= (TASK == SOLVE); in_x++) {
             const view rest = in_x ? from(x, k, 0) : from(a, k, end);
@@ -123,7 +131,8 @@ INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, in
 INLINE void apply_pivots(block_memory *memory, pivot_list pivots, view x, int n, i64 columns, bool undoing) {
     ROLLED_FOR (int turn = 0; turn < n; turn += PANEL) {
         const int first = undoing ? (n - 1) / PANEL * PANEL - turn : turn, count = MIN(PANEL, n - first);
-        if (thread_index() < count) memory->pivots[thread_index()] = *pivot_at(pivots, first + thread_index());
+        if (thread_index() < count)
+            memory->pivots[thread_index()] = *pivot_at(pivots, first + thread_index());
         barrier();
         exchange_rows(memory, x, columns, first, count, undoing);
     }

@@ -3,7 +3,8 @@
 #include "lu/job.h"
 
 /* A bound, which the kernel checks against its structure. */
-#define BLOCKED_SHARED_BYTES(element_bytes, panel, strip) (((strip) * ((panel) + 1) + 2 * (panel)) * (element_bytes) + 1024)
+#define BLOCKED_SHARED_BYTES(element_bytes, panel, strip)                                                    \
+    (((strip) * ((panel) + 1) + 2 * (panel)) * (element_bytes) + 1024)
 
 /* A block's scratch: the factors or an inverse's transpose, and then the pivots. */
 INLINE bool needs_scratch(lu_form form) { return form.task != FACTOR && form.task != SUBSTITUTE; }

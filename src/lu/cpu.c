@@ -9,29 +9,33 @@
 
 enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256, PIECES_TO_FILL_THE_CORES = 1024 };
 
-/* Notes the layouts, and tells whether every operand is one run of memory, with at most one right-hand side. */
+/* Notes the layouts, and tells whether the matrices are square and every operand is one run of memory. */
 static bool is_packed(lu_job *job, shoal_type type) {
     lu_form *form = &job->form;
     const batch_shape *batch = &job->batch;
     const int size = type_size(type), n = form->rows;
-    const int result_rows = is_determinant(*form) ? 1 : n, result_columns = form->task == FACTOR || form->task == INVERT ? n : 1;
+    const i64 width = has_right_hand_sides(*form) ? job->right_hand_sides : n;
     form->a_layout = layout_of(batch, &job->a, n, n, size);
-    form->result_layout = layout_of(batch, &job->result, result_rows, result_columns, size);
+    form->b_layout = layout_of(batch, &job->b, n, width, size);
+    form->result_layout = is_determinant(*form) ? layout_of(batch, &job->result, 1, 1, size)
+                                                : layout_of(batch, &job->result, n, width, size);
     int common = form->a_layout & form->result_layout;
-    if (job->b.data) common &= layout_of(batch, &job->b, n, 1, size);
+    if (job->b.data) common &= form->b_layout;
     if (job->pivots.data) common &= layout_of(batch, &job->pivots, n, 1, sizeof(int));
     if (job->logarithm.data) common &= layout_of(batch, &job->logarithm, 1, 1, type_size(real_type(type)));
     if (job->info.data) common &= layout_of(batch, &job->info, 1, 1, sizeof(int));
-    return (common & PACKED) && form->columns == n && job->right_hand_sides == has_right_hand_sides(*form);
+    return (common & PACKED) && form->columns == n;
 }
 
 static shoal_status run_regime(const shoal_context *context, shoal_type type, lu_job *job, regime regime) {
-    static cpu_kernel *const lanes[] = {CPU_BUILDS(lu_lanes)}, *const packed[] = {CPU_BUILDS(lu_packed)}, *const lapack[] = {CPU_BUILDS(lu_lapack)};
+    static cpu_kernel *const lanes[] = {CPU_BUILDS(lu_lanes)}, *const packed[] = {CPU_BUILDS(lu_packed)},
+                             *const lapack[] = {CPU_BUILDS(lu_lapack)};
     const int size = type_size(type), parts = size / type_size(real_type(type));
     lu_form *form = &job->form;
     form->chunk = (int)MIN(job->right_hand_sides, regime == LANE ? LANE_CHUNK : LAPACK_CHUNK);
     const double elements = (double)form->rows * ((double)form->columns + (double)job->right_hand_sides);
-    cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + elements * size * (8 + step_count(*form)) / 100};
+    cpu_work work = {
+        .job = job, .count = job->batch.count, .cost = 1 + elements * size * (8 + step_count(*form)) / 100};
     if (regime == LANE) {
         work.kernel = (is_packed(job, type) ? packed : lanes)[cpu_build(type)];
         work.grain = cpu_lanes(type);
@@ -45,9 +49,10 @@ static shoal_status run_regime(const shoal_context *context, shoal_type type, lu
 }
 
 shoal_status run_lu_on_cpu(const shoal_context *context, shoal_type type, lu_job *job) {
-    const regime regime = plan_for_cpu(type, job->form, job->batch.count, job->right_hand_sides);
+    const regime regime = plan_for_cpu(type, job->form, job->batch.count);
     const i64 least = regime == LANE ? LANE_CHUNK : MAX(LAPACK_CHUNK, 4 * (i64)job->form.rows);
     lu_job spans;
-    if (split_right_hand_sides(job, PIECES_TO_FILL_THE_CORES, least, &spans)) TRY(run_regime(context, type, &spans, regime));
+    if (split_right_hand_sides(job, PIECES_TO_FILL_THE_CORES, least, &spans))
+        TRY(run_regime(context, type, &spans, regime));
     return run_regime(context, type, job, regime);
 }

@@ -18,12 +18,13 @@
 #endif
 
 void ROUTINE(getrf)(const int *m, const int *n, scalar *a, const int *lda, int *pivots, int *info);
-void ROUTINE(getri)(const int *n, scalar *a, const int *lda, const int *pivots, scalar *work, const int *lwork,
-                    int *info);
+void ROUTINE(getri)(const int *n, scalar *a, const int *lda, const int *pivots, scalar *work,
+                    const int *lwork, int *info);
 void ROUTINE(trsv)(const char *uplo, const char *trans, const char *diag, const int *n, const scalar *a,
                    const int *lda, scalar *x, const int *incx);
 void ROUTINE(trsm)(const char *side, const char *uplo, const char *trans, const char *diag, const int *m,
-                   const int *n, const scalar *alpha, const scalar *a, const int *lda, scalar *b, const int *ldb);
+                   const int *n, const scalar *alpha, const scalar *a, const int *lda, scalar *b,
+                   const int *ldb);
 
 typedef struct {
     view a, x;
@@ -47,8 +48,9 @@ static void shift_pivots(int *pivots, int count, int by) {
 static int prepare(const lu_job *job, i64 index, holding h) {
     const lu_form form = job->form;
     const int steps = step_count(form);
-    copy_matrix(h.a, view_of(&job->batch, &job->a, index), form.rows, form.columns);
-    for (int k = 0; k < steps; k++) h.pivots[k] = is_given_pivots(form) ? *pivot_at(pivots_of(job, index), k) : k;
+    copy_in(h.a, view_of(&job->batch, &job->a, index), form.rows, form.columns);
+    for (int k = 0; k < steps; k++)
+        h.pivots[k] = is_given_pivots(form) ? *pivot_at(pivots_of(job, index), k) : k;
     if (is_non_finite(h.a, form)) return NOT_FINITE;
     if (form.task != SUBSTITUTE) {
         int ignored = 0;
@@ -67,7 +69,8 @@ static int prepare(const lu_job *job, i64 index, holding h) {
 static bool has_extreme_pivot(view a, lu_form form) {
     if (form.task == SUBSTITUTE && !divides(form.steps)) return false;
     for (int k = 0; k < step_count(form); k++)
-        if (!is_zero(*at(a, k, k)) && abs(exponent_of(magnitude(*at(a, k, k)))) >= EXPONENT_BIAS - 1) return true;
+        if (!is_zero(*at(a, k, k)) && abs(exponent_of(magnitude(*at(a, k, k)))) >= EXPONENT_BIAS - 1)
+            return true;
     return false;
 }
 
@@ -111,12 +114,12 @@ static void solve_all(const lu_job *job, view b, view result, holding h) {
     const int n = job->form.rows;
     for (i64 first = 0; first < job->right_hand_sides; first += job->form.chunk) {
         const int columns = (int)MIN(job->form.chunk, job->right_hand_sides - first);
-        copy_matrix(h.x, from(b, 0, first), n, columns);
+        copy_in(h.x, from(b, 0, first), n, columns);
         rearrange(h, s, n, columns, false);
         if (s.lower) solve_triangle(h, "L", s.lower, n, columns);
         if (s.upper) solve_triangle(h, "U", s.upper, n, columns);
         rearrange(h, s, n, columns, true);
-        copy_matrix(from(result, 0, first), h.x, n, columns);
+        copy_out(from(result, 0, first), h.x, n, columns);
     }
 }
 
@@ -133,16 +136,18 @@ static bool run_matrix(const lu_job *job, i64 index, holding h) {
     const int info = prepare(job, index, h);
     if (info >= 0 && has_extreme_pivot(h.a, form)) return redo_in_lanes(job, index);
     store_info(job, index, info);
-    for (int k = 0; form.task == FACTOR && k < step_count(form); k++) *pivot_at(pivots_of(job, index), k) = h.pivots[k];
+    for (int k = 0; form.task == FACTOR && k < step_count(form); k++)
+        *pivot_at(pivots_of(job, index), k) = h.pivots[k];
     if (is_determinant(form)) {
-        store_determinant(job, form.task, index, diagonal_product(h.a, make_pivot_list(h.pivots, 1), form.rows), info < 0);
+        store_determinant(job, form.task, index,
+                          diagonal_product(h.a, make_pivot_list(h.pivots, 1), form.rows), info < 0);
     } else if (info < 0 || (info > 0 && needs_regular_matrix(form))) {
         fill_with_nan(result, form.rows, has_right_hand_sides(form) ? job->right_hand_sides : form.columns);
     } else if (has_right_hand_sides(form)) {
         solve_all(job, view_of(&job->batch, &job->b, index), result, h);
     } else {
         if (form.task == INVERT) invert(h, form.rows);
-        copy_matrix(result, h.a, form.rows, form.columns);
+        copy_out(result, h.a, form.rows, form.columns);
     }
     return true;
 }
@@ -151,8 +156,9 @@ bool CPU_KERNEL(lu_lapack)(const void *work, i64 first, i64 count, void *scratch
     const lu_job *job = work;
     const lapack_memory memory = lapack_memory_of(job->form);
     scalar *elements = scratch;
-    const holding h = {make_view(elements, 1, memory.leading), make_view(elements + memory.x_at, 1, memory.leading),
-                       (int)memory.leading, (int *)(elements + memory.pivots_at)};
+    const holding h = {make_view(elements, 1, memory.leading),
+                       make_view(elements + memory.x_at, 1, memory.leading), (int)memory.leading,
+                       (int *)(elements + memory.pivots_at)};
     for (i64 index = first; index < first + count; index++)
         if (!run_matrix(job, index, h)) return false;
     return true;

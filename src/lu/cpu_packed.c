@@ -1,17 +1,21 @@
 /* CPU kernel: the lane regime for packed squares, unrolled for the sizes at which loops would cost more than
-   their arithmetic. Other sizes, and a last partial group, go to the general kernel, which gives the same bits. */
+   their arithmetic. Other sizes, and a last partial group, go to the general kernel, which gives the same
+   bits. */
 #define SIMD_LANES
 #define FIXED_SIZES
 #define MOST_FIXED_SIZE (IS_COMPLEX || VECTOR_BYTES == 16 ? 4 : 8)
 #include "lu/cpu.h"
 #include "lu/lane.h"
 
-INLINE i64 run_size(const lu_job *shared, int n, i64 first, i64 count) {
+INLINE i64 run_size(const lu_job *shared, int n, int right_hand_sides, i64 first, i64 count) {
     if (n > MOST_FIXED_SIZE) return 0;
     lu_job job = *shared; /* a copy, which no store can be thought to change */
     job.form.rows = job.form.columns = n;
-    job.form.chunk = 1;
-    job.right_hand_sides = 1;
+    job.right_hand_sides = job.form.chunk = right_hand_sides;
+    if (right_hand_sides > 1) { /* says what is so, to spare the code for other tasks */
+        job.form.task = SOLVE;
+        job.form.steps = with_factors();
+    }
     i64 done = 0;
     for (; done + LANES <= count; done += LANES) {
         scalar a[MOST_FIXED_SIZE * MOST_FIXED_SIZE], x[MOST_FIXED_SIZE * MOST_FIXED_SIZE];
@@ -25,14 +29,20 @@ INLINE i64 run_size(const lu_job *shared, int n, i64 first, i64 count) {
 }
 
 static i64 run_whole_groups(const lu_job *job, i64 first, i64 count) {
+    if (job->form.task == SOLVE && job->right_hand_sides == job->form.rows) {
+        if (job->form.rows == 2) return run_size(job, 2, 2, first, count);
+        if (job->form.rows == 3) return run_size(job, 3, 3, first, count);
+        if (job->form.rows == 4) return run_size(job, 4, 4, first, count);
+    }
+    if (has_right_hand_sides(job->form) && job->right_hand_sides != 1) return 0;
     switch (job->form.rows) {
-    case 2: return run_size(job, 2, first, count);
-    case 3: return run_size(job, 3, first, count);
-    case 4: return run_size(job, 4, first, count);
-    case 5: return run_size(job, 5, first, count);
-    case 6: return run_size(job, 6, first, count);
-    case 7: return run_size(job, 7, first, count);
-    case 8: return run_size(job, 8, first, count);
+    case 2: return run_size(job, 2, 1, first, count);
+    case 3: return run_size(job, 3, 1, first, count);
+    case 4: return run_size(job, 4, 1, first, count);
+    case 5: return run_size(job, 5, 1, first, count);
+    case 6: return run_size(job, 6, 1, first, count);
+    case 7: return run_size(job, 7, 1, first, count);
+    case 8: return run_size(job, 8, 1, first, count);
     default: return 0;
     }
 }

@@ -27,7 +27,8 @@ INLINE product times_pivot(product p, scalar pivot, mask exchanged) {
 
 /* Two factors reach past both ends of the range, and only the second rounds. Adding 0 turns -0 into 0. */
 INLINE scalar value_of(product p) {
-    const integer exponent = clamped(p.exponent, 2 - 2 * EXPONENT_BIAS, 2 * EXPONENT_BIAS), half = exponent >> 1;
+    const integer exponent = clamped(p.exponent, 2 - 2 * EXPONENT_BIAS, 2 * EXPONENT_BIAS),
+                  half = exponent >> 1;
     const scalar z = scaled(scaled(p.mantissa, power_of_two(half)), power_of_two(exponent - half));
     return make_scalar(real_part(z) + 0, imaginary_part(z) + 0);
 }
@@ -44,7 +45,8 @@ INLINE determinant determinant_of(product p, int task, mask invalid) {
         const real re = real_part(p.mantissa), im = imaginary_part(p.mantissa);
         const real modulus = IS_COMPLEX ? square_root(multiply_add(re, re, im * im)) : absolute(re);
         result.value = choose(modulus == 0, scalar_of(0), make_scalar(re / modulus, im / modulus));
-        result.logarithm = multiply_add(real_of_integer(p.exponent), real_of((number)0.6931471805599453), logarithm(modulus));
+        result.logarithm = multiply_add(real_of_integer(p.exponent), real_of((number)0.6931471805599453),
+                                        logarithm(modulus));
     }
     result.value = choose(invalid, scalar_nan(), result.value);
     result.logarithm = select_real(invalid, real_nan(), result.logarithm);

@@ -8,7 +8,8 @@
 #include "lu/run.h"
 #include "lu/team_memory.h"
 
-static kernel_spec spec_of(const char *file, shoal_type type, const lu_job *job, lu_form form, gpu_plan plan) {
+static kernel_spec spec_of(const char *file, shoal_type type, const lu_job *job, lu_form form,
+                           gpu_plan plan) {
     return (kernel_spec){
         .file = file,
         .threads = plan.threads,
@@ -27,8 +28,10 @@ static kernel_spec spec_of(const char *file, shoal_type type, const lu_job *job,
                       {"PIVOTS_LAYOUT", form.pivots_layout},
                       {"B_LAYOUT", form.b_layout},
                       {"RESULT_LAYOUT", form.result_layout},
-                      {plan.regime == BLOCKED ? "PANEL" : "LANES", plan.regime == BLOCKED ? plan.panel : plan.lanes},
-                      {plan.regime == BLOCKED ? "STRIP" : "WARPS", plan.regime == BLOCKED ? plan.strip : plan.warps},
+                      {plan.regime == BLOCKED ? "PANEL" : "LANES",
+                       plan.regime == BLOCKED ? plan.panel : plan.lanes},
+                      {plan.regime == BLOCKED ? "STRIP" : "WARPS",
+                       plan.regime == BLOCKED ? plan.strip : plan.warps},
                       {"STAGE", plan.stage}},
     };
 }
@@ -42,13 +45,15 @@ static lu_form staged_form(const lu_job *job, int size, gpu_plan plan) {
     lu_form form = job->form;
     form.chunk = chunk_of(job, plan);
     form.a_layout = layout_of(&job->batch, &job->a, form.rows, form.columns, size);
-    if (job->pivots.data) form.pivots_layout = layout_of(&job->batch, &job->pivots, step_count(form), 1, sizeof(int));
+    if (job->pivots.data)
+        form.pivots_layout = layout_of(&job->batch, &job->pivots, step_count(form), 1, sizeof(int));
     if (form.task == FACTOR || form.task == INVERT)
         form.result_layout = layout_of(&job->batch, &job->result, form.rows, form.columns, size);
     if (has_right_hand_sides(form) && plan.regime == LANE) {
         const int kept = job->right_hand_sides == form.chunk ? ~0 : COLUMN_MAJOR;
         form.b_layout = kept & layout_of(&job->batch, &job->b, form.rows, job->right_hand_sides, size);
-        form.result_layout = kept & layout_of(&job->batch, &job->result, form.rows, job->right_hand_sides, size);
+        form.result_layout =
+            kept & layout_of(&job->batch, &job->result, form.rows, job->right_hand_sides, size);
     }
     return form;
 }
@@ -58,7 +63,8 @@ static shoal_status run_lanes(const shoal_context *context, shoal_type type, lu_
     kernel_spec spec = spec_of("lu/gpu_lane.c", type, job, form, plan);
     /* The widest operand's tile serves them all; padding can make a narrower one as large, but no larger. */
     const int widest = MAX(form.columns, form.chunk);
-    spec.shared_bytes = tile_bytes(make_tile(plan.threads, form.rows, widest, type_size(type), 0, false)) + 16 * plan.threads;
+    spec.shared_bytes =
+        tile_bytes(make_tile(plan.threads, form.rows, widest, type_size(type), 0, false)) + 16 * plan.threads;
     return launch(context, &spec, job, CEIL_DIV(job->batch.count, plan.threads));
 }
 
@@ -76,7 +82,8 @@ static shoal_status run_blocked(const shoal_context *context, shoal_type type, l
     spec.shared_bytes = BLOCKED_SHARED_BYTES(type_size(type), plan.panel, plan.strip);
     const i64 each = blocked_scratch_bytes(job->form, type_size(type));
     const i64 resident = (i64)context->gpu->processors * plan.resident_blocks;
-    job->workers = MIN(job->batch.count, each ? MIN(resident, MAX((i64)SCRATCH_CAP / each, 1)) : job->batch.count);
+    job->workers =
+        MIN(job->batch.count, each ? MIN(resident, MAX((i64)SCRATCH_CAP / each, 1)) : job->batch.count);
     void *scratch = NULL;
     TRY(acquire_scratch(context, job->workers * each, &scratch));
     job->scratch = scratch;
@@ -86,7 +93,9 @@ static shoal_status run_blocked(const shoal_context *context, shoal_type type, l
 }
 
 static shoal_status run_plan(const shoal_context *context, shoal_type type, lu_job *job, gpu_plan plan) {
-    return (plan.regime == LANE ? run_lanes : plan.regime == TEAM ? run_teams : run_blocked)(context, type, job, plan);
+    return (plan.regime == LANE   ? run_lanes
+            : plan.regime == TEAM ? run_teams
+                                  : run_blocked)(context, type, job, plan);
 }
 
 shoal_status run_lu_on_gpu(const shoal_context *context, shoal_type type, lu_job *job) {

@@ -4,17 +4,21 @@
 
 enum { LOADS_AT_ONCE = 8 };
 
-/* Copies `source` to `target`, unless that has no data. Tells whether a NaN or an Inf is where `part` reads. */
+/* Copies `source` to `target`, unless that has no data. Tells whether a NaN or an Inf is where `part` reads.
+ */
 INLINE bool copy_matrix(view target, view source, i64 rows, i64 columns, bool conjugate, substitution part) {
     real probe = 0;
     for (walk w = start_walk(rows, columns); walking(w);) {
         scalar entries[LOADS_AT_ONCE];
         walk ahead = w;
         UNROLLED_FOR (int e = 0; e < LOADS_AT_ONCE; e++, ahead = advanced(ahead))
-            entries[e] = walking(ahead) && reads(part, ahead.row, ahead.column) ? *at(source, ahead.row, ahead.column) : scalar_of(0);
+            entries[e] = walking(ahead) && reads(part, ahead.row, ahead.column)
+                             ? *at(source, ahead.row, ahead.column)
+                             : scalar_of(0);
         UNROLLED_FOR (int e = 0; e < LOADS_AT_ONCE; e++, w = advanced(w)) {
             probe = probed(probe, entries[e]);
-            if (target.data && walking(w)) *at(target, w.row, w.column) = conjugate ? conjugated(entries[e]) : entries[e];
+            if (target.data && walking(w))
+                *at(target, w.row, w.column) = conjugate ? conjugated(entries[e]) : entries[e];
         }
     }
     return barrier_any(saw_non_finite(probe));
@@ -43,12 +47,15 @@ INLINE int singularity(block_memory *memory, view a, int steps) {
 INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_form form) {
     if (copy_matrix(make_view(0, 0, 0), a, form.rows, form.rows, false, form.steps)) return NOT_FINITE;
     bool stray = false;
-    if (SWAPS) ROLLED_FOR (int k = thread_index(); k < form.rows; k += THREADS) stray |= !is_row(*pivot_at(pivots, k), form.rows);
+    if (SWAPS)
+        ROLLED_FOR (int k = thread_index(); k < form.rows; k += THREADS)
+            stray |= !is_row(*pivot_at(pivots, k), form.rows);
     if (barrier_any(stray)) return BAD_PIVOTS;
     return divides(form.steps) ? singularity(memory, a, form.rows) : 0;
 }
 
-INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form, view x, i64 carried) {
+INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form, view x,
+                           i64 carried) {
     if (copy_whole(lu, a, form.rows, form.columns, false)) {
         ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
         fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());
@@ -58,15 +65,18 @@ INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list piv
     return singularity(memory, lu, step_count(form));
 }
 
-INLINE void substitute(block_memory *memory, view t, pivot_list pivots, substitution s, view x, int n, i64 columns) {
+INLINE void substitute(block_memory *memory, view t, pivot_list pivots, substitution s, view x, int n,
+                       i64 columns) {
     if (s.swaps == SWAP_FIRST) apply_pivots(memory, pivots, x, n, columns, false);
     ROLLED_FOR (int upper = !s.lower; upper <= !!s.upper; upper++)
-        solve_triangle(&memory->panel, t, upper, (upper ? s.upper : s.lower) == UNIT, x, n, columns, TASK == INVERT && !upper);
+        solve_triangle(&memory->panel, t, upper, (upper ? s.upper : s.lower) == UNIT, x, n, columns,
+                       TASK == INVERT && !upper);
     if (s.swaps == UNSWAP_LAST) apply_pivots(memory, pivots, x, n, columns, true);
     if (s.conjugate) copy_whole(x, x, n, columns, true);
 }
 
-/* Replaces the factors by X with Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does: Y = L⁻ᵀ U⁻ᵀ, X = Yᵀ P. */
+/* Replaces the factors by X with Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does: Y = L⁻ᵀ U⁻ᵀ, X = Yᵀ P.
+ */
 INLINE void invert(block_memory *memory, view lu, pivot_list pivots, view y, int n) {
     fill(y, n, n, scalar_of(1), scalar_of(0));
     substitute(memory, transposed(lu), pivots, make_substitution(NON_UNIT, UNIT, NO_SWAPS, false), y, n, n);
@@ -86,14 +96,20 @@ INLINE void run_matrix(const lu_job *job, lu_form form, i64 index, scalar *scrat
     const int n = form.rows;
     const i64 columns = TASK == INVERT ? n : job->right_hand_sides;
     const view a = view_of(&job->batch, &job->a, index), result = view_of(&job->batch, &job->result, index);
-    const view lu = TASK == FACTOR || TASK == INVERT ? result : TASK == SUBSTITUTE ? a : make_view(scratch, n, 1);
-    const pivot_list pivots = needs_scratch(form) ? make_pivot_list((int *)(scratch + (i64)n * n), 1) : pivots_of(job, index);
-    if (has_right_hand_sides(form)) copy_whole(result, view_of(&job->batch, &job->b, index), n, columns, CONJUGATE);
+    const view lu = TASK == FACTOR || TASK == INVERT ? result
+                    : TASK == SUBSTITUTE             ? a
+                                                     : make_view(scratch, n, 1);
+    const pivot_list pivots =
+        needs_scratch(form) ? make_pivot_list((int *)(scratch + (i64)n * n), 1) : pivots_of(job, index);
+    if (has_right_hand_sides(form))
+        copy_whole(result, view_of(&job->batch, &job->b, index), n, columns, CONJUGATE);
 
-    const int info = TASK == SUBSTITUTE ? inspect_factors(memory, lu, pivots, form) : copy_and_factor(memory, lu, a, pivots, form, result, columns);
+    const int info = TASK == SUBSTITUTE ? inspect_factors(memory, lu, pivots, form)
+                                        : copy_and_factor(memory, lu, a, pivots, form, result, columns);
     if (thread_index() == 0) {
         store_info(job, index, info);
-        if (is_determinant(form)) store_determinant(job, TASK, index, diagonal_product(lu, pivots, n), info == NOT_FINITE);
+        if (is_determinant(form))
+            store_determinant(job, TASK, index, diagonal_product(lu, pivots, n), info == NOT_FINITE);
     }
     if (needs_regular_matrix(form) && info)
         fill(result, n, columns, scalar_nan(), scalar_nan());
@@ -111,7 +127,8 @@ INLINE void run(const lu_job *job, i64 worker) {
     form.rows = job->form.rows;
     form.columns = job->form.columns;
     scalar *scratch = (scalar *)(job->scratch + worker * blocked_scratch_bytes(form, ELEMENT_BYTES));
-    ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers) run_matrix(job, form, index, scratch);
+    ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers)
+        run_matrix(job, form, index, scratch);
 }
 
 ENTRY(run, lu_job)

@@ -6,7 +6,8 @@
 #include "lu/team_memory.h"
 #include "triangular/team.h"
 
-/* One team's part of the job. A team past the end of the batch works on arbitrary values and stores nothing. */
+/* One team's part of the job. A team past the end of the batch works on arbitrary values and stores nothing.
+ */
 typedef struct {
     const lu_job *job;
     i64 index;
@@ -42,9 +43,11 @@ INLINE bool take_columns(team t, column *columns) {
     real probe = 0;
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
         UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
-            const int row = nearest_row(i), col = holds_column(j, t.warp) ? held_column(j, t.warp) : COLUMNS - 1;
+            const int row = nearest_row(i),
+                      col = holds_column(j, t.warp) ? held_column(j, t.warp) : COLUMNS - 1;
             const scalar entry = columns[j].at[i] = *at(t.input, row, col);
-            const bool counts = TASK != SUBSTITUTE || (LOWER && UPPER) || reads(compiled_form().steps, row, col);
+            const bool counts =
+                TASK != SUBSTITUTE || (LOWER && UPPER) || reads(compiled_form().steps, row, col);
             probe = counts ? probed(probe, entry) : probe;
         }
     return team_barrier_any(saw_non_finite(probe));
@@ -72,12 +75,14 @@ INLINE void put_factors(team t, const holding *h) {
         UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++)
             if (holds_row(i) && holds_column(j, t.warp))
                 *at(t.result, h->position[i], held_column(j, t.warp)) =
-                    j < OWN_STEPS ? h->finished[MIN(j, OWN_STEPS - 1)].at[i] : h->live[MAX(j - OWN_STEPS, 0)].at[i];
+                    j < OWN_STEPS ? h->finished[MIN(j, OWN_STEPS - 1)].at[i]
+                                  : h->live[MAX(j - OWN_STEPS, 0)].at[i];
 }
 
 INLINE void put_inverse(team t, const holding *h) {
     divisor by[HELD_ROWS];
-    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) by[i] = divisor_of(t.diagonal[holds_row(i) ? h->position[i] : 0]);
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+        by[i] = divisor_of(t.diagonal[holds_row(i) ? h->position[i] : 0]);
     UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
         if (!holds_column(j, t.warp)) break;
         const int col = tagged_row(t.tags[held_column(j, t.warp)]);
@@ -117,7 +122,8 @@ INLINE int inspect_factors(team t) {
     column unused[HELD_COLUMNS];
     const bool non_finite = take_columns(t, unused);
     bool stray = false;
-    if (SWAPS) UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) stray |= !is_row(t.pivots[nearest_row(i)], ROWS);
+    if (SWAPS)
+        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) stray |= !is_row(t.pivots[nearest_row(i)], ROWS);
     stray = SWAPS && any_lane(stray, LANES);
     const int info = divides(compiled_form().steps) ? singularity(t) : 0;
     return non_finite ? NOT_FINITE : stray ? BAD_PIVOTS : info;
@@ -126,9 +132,12 @@ INLINE int inspect_factors(team t) {
 INLINE void finish_determinant(team t, int info) {
     product p = product_of(scalar_of(1));
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
-        if (holds_row(i)) p = times_pivot(p, *at(t.result, held_row(i), held_row(i)), tagged_position(t.tags[held_row(i)]) != held_row(i));
+        if (holds_row(i))
+            p = times_pivot(p, *at(t.result, held_row(i), held_row(i)),
+                            tagged_position(t.tags[held_row(i)]) != held_row(i));
     UNROLLED_FOR (int distance = LANES / 2; distance > 0; distance /= 2) {
-        const product other = {shuffle(p.mantissa, team_lane() ^ distance, LANES), butterfly_word(p.exponent, distance)};
+        const product other = {shuffle(p.mantissa, team_lane() ^ distance, LANES),
+                               butterfly_word(p.exponent, distance)};
         p = joined(p, other);
     }
     if (is_leader(t)) store_determinant(t.job, TASK, t.index, p, info == NOT_FINITE);
@@ -139,11 +148,14 @@ INLINE scalar conjugated_if(bool wanted, scalar z) { return wanted ? conjugated(
 /* The warps take chunks of right-hand sides in turn, straight from global memory. */
 INLINE void solve_all(team t, bool failed) {
     const i64 count = t.job->right_hand_sides, index = t.present ? t.index : 0;
-    const view b = view_of(&t.job->batch, &t.job->b, index), x = view_of(&t.job->batch, &t.job->result, index);
+    const view b = view_of(&t.job->batch, &t.job->b, index),
+               x = view_of(&t.job->batch, &t.job->result, index);
     int source[HELD_ROWS], target[HELD_ROWS];
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
         const int row = nearest_row(i);
-        const int origin = failed || !SWAPS ? row : TASK == SOLVE ? tagged_row(t.tags[row]) : origin_of(row, t.pivots, 0, ROWS, false);
+        const int origin = failed || !SWAPS ? row
+                           : TASK == SOLVE  ? tagged_row(t.tags[row])
+                                            : origin_of(row, t.pivots, 0, ROWS, false);
         source[i] = SWAPS == SWAP_FIRST ? origin : row;
         target[i] = SWAPS == UNSWAP_LAST ? origin : row;
     }
@@ -151,13 +163,16 @@ INLINE void solve_all(team t, bool failed) {
         column held[CHUNK];
         UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
             UNROLLED_FOR (int c = 0; c < CHUNK; c++)
-                held[c].at[i] = t.present && first + c < count ? conjugated_if(CONJUGATE, *at(b, source[i], first + c)) : scalar_of(0);
+                held[c].at[i] = t.present && first + c < count
+                                    ? conjugated_if(CONJUGATE, *at(b, source[i], first + c))
+                                    : scalar_of(0);
         if (LOWER) solve_triangle(t.result, false, LOWER == UNIT, held);
         if (UPPER) solve_triangle(t.result, true, UPPER == UNIT, held);
         UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
             UNROLLED_FOR (int c = 0; c < CHUNK; c++)
                 if (t.present && holds_row(i) && first + c < count)
-                    *at(x, target[i], first + c) = choose(failed, scalar_nan(), conjugated_if(CONJUGATE, held[c].at[i]));
+                    *at(x, target[i], first + c) =
+                        choose(failed, scalar_nan(), conjugated_if(CONJUGATE, held[c].at[i]));
     }
 }
 

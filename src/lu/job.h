@@ -14,7 +14,8 @@ typedef struct {
     int a_layout, pivots_layout, b_layout, result_layout;
 } lu_form;
 
-/* `result` is the factors, the solution, the inverse, the determinant or its sign. `info` may have no data. */
+/* `result` is the factors, the solution, the inverse, the determinant or its sign. `info` may have no data.
+ */
 typedef struct {
     lu_form form;
     batch_shape batch;
@@ -34,9 +35,10 @@ INLINE bool needs_regular_matrix(lu_form form) { return has_right_hand_sides(for
 
 #ifdef TASK
 INLINE lu_form compiled_form(void) {
-    const lu_form form = {TASK,  ROWS,     COLUMNS,       make_substitution(LOWER, UPPER, SWAPS, CONJUGATE),
-                          CHUNK, A_LAYOUT, PIVOTS_LAYOUT, B_LAYOUT,
-                          RESULT_LAYOUT};
+    const lu_form form = {
+        TASK,         ROWS,     COLUMNS,       make_substitution(LOWER, UPPER, SWAPS, CONJUGATE),
+        CHUNK,        A_LAYOUT, PIVOTS_LAYOUT, B_LAYOUT,
+        RESULT_LAYOUT};
     return form;
 }
 #endif

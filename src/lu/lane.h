@@ -63,14 +63,16 @@ INLINE void factor(holding h, int rows, int columns, prefetcher ahead) {
     const view a = h.a;
     SIZED_FOR (int first = 0; first < MIN(rows, columns); first += BLOCK_ROWS) {
         const int end = MIN(first + BLOCK_ROWS, MIN(rows, columns)), width = end - first;
-        subtract_product(from(a, first, first), from(a, first, 0), from(a, 0, first), rows - first, width, first);
+        subtract_product(from(a, first, first), from(a, first, 0), from(a, 0, first), rows - first, width,
+                         first);
         SIZED_FOR (int k = first; k < end; k++) {
             h.pivots[k] = find_pivot(a, k, rows, &ahead);
             exchange_rows(a, k, h.pivots[k], k + 1, rows, columns);
             h.by[k] = divisor_of(*at(a, k, k));
             eliminate(a, h.by[k], k, rows, end, &ahead);
         }
-        subtract_product(from(a, first, end), from(a, first, 0), from(a, 0, end), width, columns - end, first);
+        subtract_product(from(a, first, end), from(a, first, 0), from(a, 0, end), width, columns - end,
+                         first);
         solve_lower(from(a, first, first), true, h.by, 0, from(a, first, end), width, columns - end);
     }
 }
@@ -110,7 +112,8 @@ INLINE mask is_non_finite(view a, lu_form form) {
     SIZED_FOR (int i = 0; i < form.rows; i++) {
         real row_probe = real_of(0); /* short chains, which a CPU overlaps */
         SIZED_FOR (int j = 0; j < form.columns; j++)
-            if (form.task != SUBSTITUTE || reads(form.steps, i, j)) row_probe = probed(row_probe, *at(a, i, j));
+            if (form.task != SUBSTITUTE || reads(form.steps, i, j))
+                row_probe = probed(row_probe, *at(a, i, j));
         probe += row_probe;
     }
     return saw_non_finite(probe);
@@ -123,7 +126,8 @@ INLINE integer info_of(holding h, lu_form form, mask non_finite) {
             info = select_integer(is_zero(*at(h.a, k, k)), integer_of(k + 1), info);
     if (is_given_pivots(form))
         SIZED_FOR (int k = 0; k < form.rows; k++)
-            info = select_integer((h.pivots[k] < 0) | (h.pivots[k] >= form.rows), integer_of(BAD_PIVOTS), info);
+            info =
+                select_integer((h.pivots[k] < 0) | (h.pivots[k] >= form.rows), integer_of(BAD_PIVOTS), info);
     return select_integer(non_finite, integer_of(NOT_FINITE), info);
 }
 
@@ -135,7 +139,8 @@ INLINE void spoil(view x, int rows, int columns, mask failed) {
 
 INLINE void store_factors(const lu_job *job, lu_form form, group g, holding h, mask non_finite) {
     spoil(h.a, form.rows, form.columns, non_finite);
-    SIZED_FOR (int k = 0; k < step_count(form); k++) h.pivots[k] = select_integer(non_finite, integer_of(k), h.pivots[k]);
+    SIZED_FOR (int k = 0; k < step_count(form); k++)
+        h.pivots[k] = select_integer(non_finite, integer_of(k), h.pivots[k]);
     store_columns(g, &job->result, form.result_layout, h.a, form.rows, form.columns, 0, form.columns);
     store_integers(g, &job->pivots, form.pivots_layout, h.pivots, step_count(form));
 }
@@ -166,7 +171,9 @@ INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     const mask non_finite = is_non_finite(h.a, form);
     if (is_given_pivots(form)) load_integers(g, &job->pivots, form.pivots_layout, h.pivots, rows);
     if (form.task != SUBSTITUTE)
-        factor(h, rows, columns, prefetcher_after(g, &job->a, large_result ? &job->result : &job->a, (i64)rows * columns * ELEMENT_BYTES));
+        factor(h, rows, columns,
+               prefetcher_after(g, &job->a, large_result ? &job->result : &job->a,
+                                (i64)rows * columns * ELEMENT_BYTES));
     else if (divides(form.steps))
         SIZED_FOR (int k = 0; k < rows; k++) h.by[k] = divisor_of(*at(h.a, k, k));
 

@@ -20,23 +20,38 @@ static shoal_status bind_call(const shoal_context *context, call c, lu_job *job)
     const i64 rows = trailing_extent(c.a, 2), columns = trailing_extent(c.a, 1);
     const bool factors = job->form.task == FACTOR;
     if (!factors && rows != columns)
-        return fail(SHOAL_INVALID_ARGUMENT, "%s is %lld×%lld, expected a square matrix", c.a_name, rows, columns);
+        return fail(SHOAL_INVALID_ARGUMENT, "%s is %lld×%lld, expected a square matrix", c.a_name, rows,
+                    columns);
     job->form.rows = (int)rows;
     job->form.columns = (int)columns;
     job->right_hand_sides = c.b ? trailing_extent(c.b, 1) : 0;
 
     argument list[5];
     int count = 0;
-    const argument pivots = {"pivots", c.pivots, factors ? OUTPUT : INPUT, VECTORS, SHOAL_I32, MIN(rows, columns), 1, &job->pivots, NULL};
+    const argument pivots = {"pivots", c.pivots,     factors ? OUTPUT : INPUT,
+                             VECTORS,  SHOAL_I32,    MIN(rows, columns),
+                             1,        &job->pivots, NULL};
     list[count++] = (argument){c.a_name, c.a, INPUT, MATRICES, type, rows, columns, &job->a, NULL};
     if (c.pivots && !factors) list[count++] = pivots;
-    if (c.b) list[count++] = (argument){"b", c.b, INPUT, MATRICES, type, rows, job->right_hand_sides, &job->b, NULL};
+    if (c.b)
+        list[count++] =
+            (argument){"b", c.b, INPUT, MATRICES, type, rows, job->right_hand_sides, &job->b, NULL};
     if (is_determinant(job->form))
         list[count++] = (argument){c.result_name, c.result, OUTPUT, SCALARS, type, 1, 1, &job->result, NULL};
     else
-        list[count++] = (argument){c.result_name, c.result, OUTPUT, MATRICES, type, rows, c.b ? job->right_hand_sides : columns, &job->result, c.b ? c.b : c.a};
+        list[count++] = (argument){c.result_name,
+                                   c.result,
+                                   OUTPUT,
+                                   MATRICES,
+                                   type,
+                                   rows,
+                                   c.b ? job->right_hand_sides : columns,
+                                   &job->result,
+                                   c.b ? c.b : c.a};
     if (factors) list[count++] = pivots;
-    if (c.logarithm) list[count++] = (argument){"logabsdet", c.logarithm, OUTPUT, SCALARS, real_type(type), 1, 1, &job->logarithm, NULL};
+    if (c.logarithm)
+        list[count++] = (argument){"logabsdet", c.logarithm, OUTPUT,          SCALARS, real_type(type),
+                                   1,           1,           &job->logarithm, NULL};
     list[count++] = (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL};
     return bind_arguments(context, list, count, &job->batch);
 }
@@ -54,8 +69,9 @@ static shoal_status run(const shoal_context *context, int task, substitution ste
         const i64 row_step = job.a.row_step;
         job.a.row_step = job.a.column_step;
         job.a.column_step = row_step;
-        job.form.steps = make_substitution(steps.upper, steps.lower, steps.swaps ? UNSWAP_LAST : NO_SWAPS,
-                                           c.op == SHOAL_CONJUGATE_TRANSPOSE && c.a->type != real_type(c.a->type));
+        job.form.steps =
+            make_substitution(steps.upper, steps.lower, steps.swaps ? UNSWAP_LAST : NO_SWAPS,
+                              c.op == SHOAL_CONJUGATE_TRANSPOSE && c.a->type != real_type(c.a->type));
     }
     return (context->gpu ? run_lu_on_gpu : run_lu_on_cpu)(context, c.a->type, &job);
 }
@@ -83,7 +99,8 @@ shoal_status shoal_solve_triangular(shoal_context *context, shoal_triangle trian
     return reported_by("solve_triangular", status == SHOAL_OK ? run(context, SUBSTITUTE, steps, c) : status);
 }
 
-shoal_status shoal_solve(shoal_context *context, shoal_array a, shoal_array b, shoal_array x, shoal_array info) {
+shoal_status shoal_solve(shoal_context *context, shoal_array a, shoal_array b, shoal_array x,
+                         shoal_array info) {
     const call c = {"a", "x", .a = &a, .b = &b, .result = &x, .info = &info};
     return reported_by("solve", run(context, SOLVE, with_factors(), c));
 }

@@ -14,7 +14,8 @@ static bool permute_on_cpu(const void *job, i64 first, i64 count, void *scratch)
     return true;
 }
 
-static shoal_status run(const shoal_context *context, const shoal_array *pivots, const shoal_array *permutation) {
+static shoal_status run(const shoal_context *context, const shoal_array *pivots,
+                        const shoal_array *permutation) {
     const i64 steps = trailing_extent(pivots, 1), rows = trailing_extent(permutation, 1);
     permutation_job job = {.steps = (int)steps, .rows = (int)rows};
     const argument list[] = {
@@ -22,16 +23,20 @@ static shoal_status run(const shoal_context *context, const shoal_array *pivots,
         {"permutation", permutation, OUTPUT, VECTORS, SHOAL_I32, rows, 1, &job.permutation, NULL}};
     TRY(bind_arguments(context, list, LENGTH(list), &job.batch));
     TRY(check_side("permutation", rows));
-    if (steps > rows) return fail(SHOAL_INVALID_ARGUMENT, "pivots has %lld entries, but permutation has only %lld", steps, rows);
+    if (steps > rows)
+        return fail(SHOAL_INVALID_ARGUMENT, "pivots has %lld entries, but permutation has only %lld", steps,
+                    rows);
     if (is_empty(permutation)) return SHOAL_OK;
     if (!context->gpu)
-        return run_on_cpu(context, &(cpu_work){permute_on_cpu, &job, job.batch.count, .grain = 1, .cost = (double)(rows + steps)});
+        return run_on_cpu(context, &(cpu_work){permute_on_cpu, &job, job.batch.count, .grain = 1,
+                                               .cost = (double)(rows + steps)});
     const bool follow = steps <= MOST_STEPS_TO_FOLLOW;
-    const kernel_spec spec = {"lu/gpu_permutation.c", THREADS, .resident_blocks = 1, .batch_dims = job.batch.dims,
-                              .constants = {{"FOLLOW_ROWS", follow}}};
+    const kernel_spec spec = {"lu/gpu_permutation.c", THREADS, .resident_blocks = 1,
+                              .batch_dims = job.batch.dims, .constants = {{"FOLLOW_ROWS", follow}}};
     return launch(context, &spec, &job, CEIL_DIV(job.batch.count * (follow ? rows : 1), THREADS));
 }
 
-shoal_status shoal_pivots_to_permutation(shoal_context *context, shoal_array pivots, shoal_array permutation) {
+shoal_status shoal_pivots_to_permutation(shoal_context *context, shoal_array pivots,
+                                         shoal_array permutation) {
     return reported_by("pivots_to_permutation", run(context, &pivots, &permutation));
 }

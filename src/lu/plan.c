@@ -1,4 +1,5 @@
-/* The thresholds were measured on an H100 and on x86 processors with AVX-512. Sizes count 32-bit registers. */
+/* The thresholds were measured on an H100 and on x86 processors with AVX-512. Sizes count 32-bit registers.
+ */
 #include "lu/plan.h"
 
 #include "core/array.h"
@@ -10,10 +11,11 @@ enum {
     MOST_IN_A_LANE_INVERTING = 81, /* the inverse is held beside the factors */
     MOST_IN_ONE_WARP = 132,        /* for each lane */
     MOST_IN_A_COLUMN = 16,         /* likewise */
-    LONGEST_SHORT_RUN = 34         /* of a warp's columns; more need longer stages, and the registers for them */
+    LONGEST_SHORT_RUN = 34 /* of a warp's columns; more need longer stages, and the registers for them */
 };
 
-/* Lanes for a square matrix of up to `rows` rows, by the words in an element: 1, 2 or 4. Past these, a warp. */
+/* Lanes for a square matrix of up to `rows` rows, by the words in an element: 1, 2 or 4. Past these, a warp.
+ */
 static const struct {
     int rows, lanes[3];
 } team_widths[] = {{8, {4, 4, 4}},     {12, {4, 8, 16}},  {16, {8, 8, 16}},  {21, {8, 8, 32}},
@@ -48,8 +50,11 @@ static int lanes_for(const gpu_device *gpu, int words, lu_form form) {
     for (int i = LENGTH(team_widths) - 1; i >= 0 && form.rows <= team_widths[i].rows; i--)
         lanes = team_widths[i].lanes[words / 2];
     const int row_words = form.columns * words;
-    while (lanes > 4 && form.rows <= 2 * lanes && CEIL_DIV(2 * form.rows, lanes) * row_words <= 32) lanes /= 2;
-    while (lanes < MIN(form.rows, gpu->warp) && form.rows <= 32 && CEIL_DIV(form.rows, lanes) * row_words > MOST_IN_ONE_WARP) lanes *= 2;
+    while (lanes > 4 && form.rows <= 2 * lanes && CEIL_DIV(2 * form.rows, lanes) * row_words <= 32)
+        lanes /= 2;
+    while (lanes < MIN(form.rows, gpu->warp) && form.rows <= 32 &&
+           CEIL_DIV(form.rows, lanes) * row_words > MOST_IN_ONE_WARP)
+        lanes *= 2;
     return lanes;
 }
 
@@ -63,18 +68,22 @@ static bool fits_shared_memory(const gpu_device *gpu, int size, lu_form form, in
 
 static bool plan_team(const gpu_device *gpu, int words, lu_form form, gpu_plan *plan) {
     const int lanes = lanes_for(gpu, words, form), column_words = CEIL_DIV(form.rows, lanes) * words;
-    if (column_words > MOST_IN_A_COLUMN || !fits_shared_memory(gpu, 4 * words, form, gpu->warp / lanes)) return false;
+    if (column_words > MOST_IN_A_COLUMN || !fits_shared_memory(gpu, 4 * words, form, gpu->warp / lanes))
+        return false;
     int warps = 1, resident = blocks_that_fit((form.columns + 2) * column_words + 21, 1);
     for (int i = 0; form.columns * column_words > MOST_IN_ONE_WARP; i++) {
         if (i == LENGTH(wide_teams)) return false;
         warps = wide_teams[i].warps;
         resident = wide_teams[i].resident_blocks;
         const int run = CEIL_DIV(form.columns, warps);
-        if ((run + 1) * column_words <= wide_teams[i].most && (wide_teams[i].most < 200 || run <= LONGEST_SHORT_RUN)) break;
+        if ((run + 1) * column_words <= wide_teams[i].most &&
+            (wide_teams[i].most < 200 || run <= LONGEST_SHORT_RUN))
+            break;
     }
     const int steps = MIN(CEIL_DIV(form.columns, warps), form.rows);
     const int stage = steps > LONGEST_SHORT_RUN ? 4 : steps > 9 || warps == 1 ? 2 : 1;
-    *plan = (gpu_plan){TEAM, warps * gpu->warp, resident, lanes, warps, stage, .most_chunk = chunk_for(column_words)};
+    *plan = (gpu_plan){
+        TEAM, warps * gpu->warp, resident, lanes, warps, stage, .most_chunk = chunk_for(column_words)};
     return true;
 }
 
@@ -90,9 +99,11 @@ gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form) {
     return (gpu_plan){BLOCKED, 128, words == 4 ? 3 : 4, .panel = 16, .strip = 2048 / size};
 }
 
-regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices, i64 right_hand_sides) {
-    const i64 side = MAX(form.rows, form.columns);
-    (void)right_hand_sides;
-    if (side <= 8 || step_count(form) == 0) return LANE;
-    return side <= 64 && 2 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
+/* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
+regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices) {
+    enum { ALWAYS_IN_LANES = 8, SMALL = 64 * 64, LARGE = 256 * 256, LARGE_BATCH = 128 };
+    const i64 numbers = (i64)form.rows * form.columns * (type == real_type(type) ? 1 : 2);
+    if (MAX(form.rows, form.columns) <= ALWAYS_IN_LANES) return LANE;
+    if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
+    return numbers <= LARGE && matrices >= LARGE_BATCH ? LANE : BLOCKED;
 }

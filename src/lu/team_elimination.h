@@ -47,7 +47,8 @@ INLINE void retire_column(holding *h, int first, int end) {
 
 INLINE void exchange_positions(holding *h, int k, int row, int vacated) {
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
-        h->position[i] = select_integer(held_row(i) == row, k, select_integer(h->position[i] == k, vacated, h->position[i]));
+        h->position[i] = select_integer(held_row(i) == row, k,
+                                        select_integer(h->position[i] == k, vacated, h->position[i]));
 }
 
 /* c -= multipliers · u */
@@ -57,11 +58,13 @@ INLINE void subtract_multiple(column *c, column multipliers, scalar u) {
 
 /* a[:, j] -= multipliers · a[row, j], for the first `count` live columns. */
 INLINE void update(holding *h, column multipliers, int row, int count) {
-    UNROLLED_FOR (int j = 0; j < count; j++) subtract_multiple(&h->live[j], multipliers, entry_in_row(h->live[j], row));
+    UNROLLED_FOR (int j = 0; j < count; j++)
+        subtract_multiple(&h->live[j], multipliers, entry_in_row(h->live[j], row));
 }
 
 /* The same for a whole warp, where one branch on the row's slot spares a choice among slots for each column.
-   Were the test an equality, the compiler could index by row / LANES, and move the columns out of registers. */
+   Were the test an equality, the compiler could index by row / LANES, and move the columns out of registers.
+ */
 INLINE void update_by_slot(holding *h, column multipliers, int row) {
     UNROLLED_FOR (int slot = 0; slot < HELD_ROWS; slot++)
         if ((unsigned)(row - slot * LANES) < LANES)
@@ -91,7 +94,8 @@ INLINE void follow(holding *h, int first, int end, bool updating) {
         exchange_positions(h, k, tagged_row(tag), tagged_position(tag));
         if (!updating) continue;
         column multipliers;
-        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) multipliers.at[i] = *at(h->multipliers, nearest_row(i), k);
+        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+            multipliers.at[i] = *at(h->multipliers, nearest_row(i), k);
         if (LANES == WARP && HELD_ROWS > 1)
             update_by_slot(h, multipliers, tagged_row(tag));
         else
@@ -110,7 +114,8 @@ INLINE void eliminate(holding *h, int warp) {
     UNROLLED_FOR (int first = 0; first < OWN_STEPS; first += STEPS_IN_STAGE) {
         const int end = MIN(first + STEPS_IN_STAGE, OWN_STEPS);
         const int last = held_column(end, WARPS - 1) <= STEPS ? end : MAX(MIN(end, STEPS - start), first);
-        if (TASK != INVERT) UNROLLED_FOR (int j = first; j < end; j++) h->finished[j] = h->live[0];
+        if (TASK != INVERT)
+            UNROLLED_FOR (int j = first; j < end; j++) h->finished[j] = h->live[0];
         ROLLED_FOR (int j = first; j < last; j++) lead(h, start + j, first, end);
         ROLLED_FOR (int j = last; j < end; j++) retire_column(h, first, end); /* columns past the last step */
     }

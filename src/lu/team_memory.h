@@ -14,7 +14,9 @@ typedef struct {
 
 INLINE team_memory team_memory_of(lu_form form, int element_bytes, int teams) {
     const bool stored = form.task == FACTOR || form.task == INVERT;
-    const int layout = stored ? form.result_layout : form.task == SUBSTITUTE ? form.a_layout : (int)COLUMN_MAJOR;
+    const int layout = stored                    ? form.result_layout
+                       : form.task == SUBSTITUTE ? form.a_layout
+                                                 : (int)COLUMN_MAJOR;
     team_memory m;
     m.input = make_tile(teams, form.rows, form.columns, element_bytes, form.a_layout, true);
     m.result = make_tile(teams, form.rows, form.columns, element_bytes, layout, true);

@@ -28,7 +28,8 @@ INLINE pivot search_exactly(column c, const int *position, int k) {
         tag = i == 0 ? own : MAX(tag, own);
     }
     tag = largest_word(tag, LANES);
-    const pivot p = {tagged_row(tag), tagged_position(tag), entry_in_row(c, tagged_row(tag)), from_bits(largest)};
+    const pivot p = {tagged_row(tag), tagged_position(tag), entry_in_row(c, tagged_row(tag)),
+                     from_bits(largest)};
     return p;
 }
 
@@ -42,7 +43,8 @@ INLINE pivot find_pivot(column c, const int *position, int k) {
         best = i == 0 ? keys[i] : MAX(best, keys[i]);
     }
     best = largest_word(best, LANES);
-    const pivot p = {best & ROW_BITS, word_in_row(position, best & ROW_BITS), entry_in_row(c, best & ROW_BITS), from_leading_word(best)};
+    const pivot p = {best & ROW_BITS, word_in_row(position, best & ROW_BITS),
+                     entry_in_row(c, best & ROW_BITS), from_leading_word(best)};
     bool close = false;
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) close |= (keys[i] != best) & (keys[i] >= (best & ~ROW_BITS));
     if (__builtin_expect(any_in_warp(close), false)) return search_exactly(c, position, k);

@@ -17,7 +17,8 @@ INLINE void stage_strip(panel_memory *memory, view t, int rows, int width) {
     barrier();
     for (int e = thread_index(); e < rows * PANEL; e += THREADS)
         if (e % PANEL < width)
-            fetch_unit((char *)&memory->strip[e / PANEL][e % PANEL], (char *)at(t, e / PANEL, e % PANEL), ELEMENT_BYTES);
+            fetch_unit((char *)&memory->strip[e / PANEL][e % PANEL], (char *)at(t, e / PANEL, e % PANEL),
+                       ELEMENT_BYTES);
     await_fetches();
 }
 
@@ -33,7 +34,8 @@ INLINE void solve_top(panel_memory *memory, bool unit, view x, int width, i64 co
         UNROLLED_FOR (int i = 0; i < PANEL; i++) known[i] = i < width ? *at(x, i, j) : scalar_of(0);
         UNROLLED_FOR (int i = 0; i < PANEL; i++) {
             if (i >= width) break;
-            UNROLLED_FOR (int k = 0; k < i; k++) known[i] = minus_product(known[i], memory->strip[i][k], known[k]);
+            UNROLLED_FOR (int k = 0; k < i; k++)
+                known[i] = minus_product(known[i], memory->strip[i][k], known[k]);
             if (!unit) known[i] = divided(known[i], memory->by[i]);
             *at(x, i, j) = known[i];
         }
@@ -52,17 +54,19 @@ INLINE void subtract_strip(const panel_memory *memory, view known, view c, int f
         UNROLLED_FOR (int k = 0; k < PANEL; k++) u[k] = *at(known, k, j);
         ROLLED_FOR (int top = start; top < rows; top += down * ROWS_AT_ONCE) {
             scalar sum[ROWS_AT_ONCE];
-            UNROLLED_FOR (int i = 0; i < ROWS_AT_ONCE; i++) sum[i] = top + i < rows ? *at(c, top + i, j) : scalar_of(0);
+            UNROLLED_FOR (int i = 0; i < ROWS_AT_ONCE; i++)
+                sum[i] = top + i < rows ? *at(c, top + i, j) : scalar_of(0);
             UNROLLED_FOR (int k = 0; k < PANEL; k++)
-                UNROLLED_FOR (int i = 0; i < ROWS_AT_ONCE; i++) sum[i] = minus_product(sum[i], memory->strip[top + i][k], u[k]);
+                UNROLLED_FOR (int i = 0; i < ROWS_AT_ONCE; i++)
+                    sum[i] = minus_product(sum[i], memory->strip[top + i][k], u[k]);
             UNROLLED_FOR (int i = 0; i < ROWS_AT_ONCE; i++)
                 if (top + i < rows) *at(c, top + i, j) = sum[i];
         }
     }
 }
 
-/* One step of forward substitution, with the first PANEL columns of lower triangular T, which has `rows` rows:
-   X₁ = T₁₁⁻¹ X₁, X₂ -= T₂₁ X₁. */
+/* One step of forward substitution, with the first PANEL columns of lower triangular T, which has `rows`
+   rows: X₁ = T₁₁⁻¹ X₁, X₂ -= T₂₁ X₁. */
 INLINE void eliminate_panel(panel_memory *memory, view t, bool unit, view x, int rows, i64 columns) {
     const int width = MIN(rows, PANEL);
     ROLLED_FOR (int top = 0; top < rows && columns > 0; top += STRIP) {
@@ -75,11 +79,13 @@ INLINE void eliminate_panel(panel_memory *memory, view t, bool unit, view x, int
 }
 
 /* X = T⁻¹ X. `identity` says that X starts as I and T is lower, so that X stays zero above its diagonal. */
-INLINE void solve_triangle(panel_memory *memory, view t, bool upper, bool unit, view x, int n, i64 columns, bool identity) {
+INLINE void solve_triangle(panel_memory *memory, view t, bool upper, bool unit, view x, int n, i64 columns,
+                           bool identity) {
     if (upper) {
         t = reversed(t, n);
         x = rows_reversed(x, n);
     }
     ROLLED_FOR (int k = 0; k < n; k += PANEL)
-        eliminate_panel(memory, from(t, k, k), unit, from(x, k, 0), n - k, identity ? MIN(k + PANEL, n) : columns);
+        eliminate_panel(memory, from(t, k, k), unit, from(x, k, 0), n - k,
+                        identity ? MIN(k + PANEL, n) : columns);
 }

@@ -12,7 +12,8 @@ INLINE void solve_lower(view t, bool unit, const divisor *by, int step, view x, 
             UNROLLED_FOR (int i = 0; i < BLOCK_ROWS; i++) {
                 if (i == rows) break;
                 scalar sum = *at(x, top + i, j);
-                UNROLLED_FOR (int k = 0; k < i; k++) sum = minus_product(sum, *at(t, top + i, top + k), known[k]);
+                UNROLLED_FOR (int k = 0; k < i; k++)
+                    sum = minus_product(sum, *at(t, top + i, top + k), known[k]);
                 *at(x, top + i, j) = known[i] = unit ? sum : divided(sum, by[(top + i) * step]);
             }
         }

@@ -12,13 +12,16 @@ INLINE void solve_triangle(view t, bool upper, bool unit, column *x) {
             const int holder = upper ? count - 1 - step : step;
             const bool unsolved = upper ? team_lane() < holder : team_lane() > holder;
             UNROLLED_FOR (int c = 0; c < CHUNK; c++) {
-                const scalar known = shuffle(unit ? x[c].at[slot] : divided(x[c].at[slot], by), holder, LANES);
+                const scalar known =
+                    shuffle(unit ? x[c].at[slot] : divided(x[c].at[slot], by), holder, LANES);
                 UNROLLED_FOR (int i = upper ? 0 : slot; i < (upper ? slot + 1 : HELD_ROWS); i++) {
                     const scalar entry = *at(t, nearest_row(i), slot * LANES + holder);
-                    x[c].at[i] = choose(i != slot || unsolved, minus_product(x[c].at[i], entry, known), x[c].at[i]);
+                    x[c].at[i] =
+                        choose(i != slot || unsolved, minus_product(x[c].at[i], entry, known), x[c].at[i]);
                 }
             }
         }
-        if (!unit) UNROLLED_FOR (int c = 0; c < CHUNK; c++) x[c].at[slot] = divided(x[c].at[slot], by);
+        if (!unit)
+            UNROLLED_FOR (int c = 0; c < CHUNK; c++) x[c].at[slot] = divided(x[c].at[slot], by);
     }
 }

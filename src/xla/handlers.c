@@ -22,17 +22,22 @@ static shoal_status pivots_to_permutation(const call *c) {
     return shoal_pivots_to_permutation(c->context, c->array[0], c->array[1]);
 }
 static shoal_status lu_solve(const call *c) {
-    return shoal_lu_solve(c->context, c->option[0], c->array[0], c->array[1], c->array[2], c->array[3], c->array[4]);
+    return shoal_lu_solve(c->context, c->option[0], c->array[0], c->array[1], c->array[2], c->array[3],
+                          c->array[4]);
 }
 static shoal_status solve_triangular(const call *c) {
-    return shoal_solve_triangular(c->context, c->option[0], c->option[1], c->option[2], c->array[0], c->array[1],
-                                  c->array[2], c->array[3]);
+    return shoal_solve_triangular(c->context, c->option[0], c->option[1], c->option[2], c->array[0],
+                                  c->array[1], c->array[2], c->array[3]);
 }
 static shoal_status solve(const call *c) {
     return shoal_solve(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
-static shoal_status inv(const call *c) { return shoal_inv(c->context, c->array[0], c->array[1], c->array[2]); }
-static shoal_status det(const call *c) { return shoal_det(c->context, c->array[0], c->array[1], c->array[2]); }
+static shoal_status inv(const call *c) {
+    return shoal_inv(c->context, c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status det(const call *c) {
+    return shoal_det(c->context, c->array[0], c->array[1], c->array[2]);
+}
 static shoal_status slogdet(const call *c) {
     return shoal_slogdet(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
@@ -40,10 +45,14 @@ static shoal_status slogdet(const call *c) {
 static const struct {
     const char *name;
     shoal_status (*run)(const call *);
-} operations[] = {{"lu_factor", lu_factor}, {"pivots_to_permutation", pivots_to_permutation},
-                  {"lu_solve", lu_solve},   {"solve_triangular", solve_triangular},
-                  {"solve", solve},         {"inv", inv},
-                  {"det", det},             {"slogdet", slogdet}};
+} operations[] = {{"lu_factor", lu_factor},
+                  {"pivots_to_permutation", pivots_to_permutation},
+                  {"lu_solve", lu_solve},
+                  {"solve_triangular", solve_triangular},
+                  {"solve", solve},
+                  {"inv", inv},
+                  {"det", det},
+                  {"slogdet", slogdet}};
 
 static bool spells(const XLA_FFI_ByteSpan *text, const char *word) {
     return text->len == strlen(word) && memcmp(text->ptr, word, text->len) == 0;
@@ -51,7 +60,8 @@ static bool spells(const XLA_FFI_ByteSpan *text, const char *word) {
 
 static const void *attribute(const XLA_FFI_CallFrame *frame, const char *name, XLA_FFI_AttrType type) {
     for (i64 i = 0; i < frame->attrs.size; i++)
-        if (frame->attrs.types[i] == type && spells(frame->attrs.names[i], name)) return frame->attrs.attrs[i];
+        if (frame->attrs.types[i] == type && spells(frame->attrs.names[i], name))
+            return frame->attrs.attrs[i];
     return NULL;
 }
 
@@ -91,28 +101,33 @@ static shoal_status run(const XLA_FFI_CallFrame *frame, shoal_context *context) 
 }
 
 static bool succeeded(const XLA_FFI_CallFrame *frame, XLA_FFI_Error *error) {
-    if (error) frame->api->XLA_FFI_Error_Destroy(&(XLA_FFI_Error_Destroy_Args){XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, NULL, error});
+    if (error)
+        frame->api->XLA_FFI_Error_Destroy(
+            &(XLA_FFI_Error_Destroy_Args){XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, NULL, error});
     return !error;
 }
 
 static void *allocate(void *state, size_t bytes, void *stream) {
     (void)stream;
     const XLA_FFI_CallFrame *frame = state;
-    XLA_FFI_DeviceMemory_Allocate_Args request = {XLA_FFI_DeviceMemory_Allocate_Args_STRUCT_SIZE, NULL, frame->ctx, bytes, 16, NULL};
+    XLA_FFI_DeviceMemory_Allocate_Args request = {
+        XLA_FFI_DeviceMemory_Allocate_Args_STRUCT_SIZE, NULL, frame->ctx, bytes, 16, NULL};
     return succeeded(frame, frame->api->XLA_FFI_DeviceMemory_Allocate(&request)) ? request.data : NULL;
 }
 
 static void release(void *state, void *memory, size_t bytes, void *stream) {
     (void)stream;
     const XLA_FFI_CallFrame *frame = state;
-    XLA_FFI_DeviceMemory_Free_Args request = {XLA_FFI_DeviceMemory_Free_Args_STRUCT_SIZE, NULL, frame->ctx, bytes, memory};
+    XLA_FFI_DeviceMemory_Free_Args request = {XLA_FFI_DeviceMemory_Free_Args_STRUCT_SIZE, NULL, frame->ctx,
+                                              bytes, memory};
     succeeded(frame, frame->api->XLA_FFI_DeviceMemory_Free(&request));
 }
 
 static shoal_status open_gpu_context(XLA_FFI_CallFrame *frame, const char *driver, shoal_context **context) {
     XLA_FFI_DeviceOrdinal_Get_Args device = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, NULL, frame->ctx, 0};
     XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, NULL, frame->ctx, NULL};
-    if (frame->api->struct_size < XLA_FFI_Api_STRUCT_SIZE || !succeeded(frame, frame->api->XLA_FFI_DeviceOrdinal_Get(&device)) ||
+    if (frame->api->struct_size < XLA_FFI_Api_STRUCT_SIZE ||
+        !succeeded(frame, frame->api->XLA_FFI_DeviceOrdinal_Get(&device)) ||
         !succeeded(frame, frame->api->XLA_FFI_Stream_Get(&stream)))
         return fail(SHOAL_UNAVAILABLE, "XLA did not give its device and stream");
     char name[32];
@@ -126,7 +141,8 @@ static shoal_status open_gpu_context(XLA_FFI_CallFrame *frame, const char *drive
 static bool answered_metadata(const XLA_FFI_CallFrame *frame) {
     if (!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata) return false;
     XLA_FFI_Metadata *metadata = ((XLA_FFI_Metadata_Extension *)frame->extension_start)->metadata;
-    metadata->api_version = (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, NULL, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
+    metadata->api_version =
+        (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, NULL, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
     metadata->traits = 0;
     return true;
 }
@@ -141,7 +157,8 @@ static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame, const char *driver) {
     const XLA_FFI_Error_Code code = status == SHOAL_INVALID_ARGUMENT ? XLA_FFI_Error_Code_INVALID_ARGUMENT
                                     : status == SHOAL_OUT_OF_MEMORY  ? XLA_FFI_Error_Code_RESOURCE_EXHAUSTED
                                                                      : XLA_FFI_Error_Code_INTERNAL;
-    return frame->api->XLA_FFI_Error_Create(&(XLA_FFI_Error_Create_Args){XLA_FFI_Error_Create_Args_STRUCT_SIZE, NULL, shoal_last_error(), code});
+    return frame->api->XLA_FFI_Error_Create(
+        &(XLA_FFI_Error_Create_Args){XLA_FFI_Error_Create_Args_STRUCT_SIZE, NULL, shoal_last_error(), code});
 }
 
 #pragma GCC visibility push(default)

@@ -28,9 +28,8 @@ typedef struct {
     int32_t pivots[2][2], order[2][2], info[2];
 } problem;
 
-static const problem given = {.a = {{{1, 2}, {4, 4}}, {{1, 2}, {2, 4}}},
-                              .b = {{5, 12}, {1, 1}},
-                              .augmented = {{1, 2, 5}, {4, 4, 12}}};
+static const problem given = {
+    .a = {{{1, 2}, {4, 4}}, {{1, 2}, {2, 4}}}, .b = {{5, 12}, {1, 1}}, .augmented = {{1, 2, 5}, {4, 4, 12}}};
 static problem *device, got;
 static shoal_array a, lu, b, x, pivots, info;
 
@@ -60,7 +59,8 @@ static void test_factoring_in_place_and_solving(void) {
     SUCCEEDS(shoal_lu_factor(context, a, a, pivots, info));
     SUCCEEDS(shoal_pivots_to_permutation(context, pivots, shoal_vectors(device->order, SHOAL_I32, 2, 2)));
     SUCCEEDS(shoal_lu_solve(context, SHOAL_NO_TRANSPOSE, a, pivots, b, x, shoal_none()));
-    SUCCEEDS(shoal_solve_triangular(context, SHOAL_LOWER, SHOAL_NO_TRANSPOSE, SHOAL_UNIT, a, b, b, shoal_none()));
+    SUCCEEDS(
+        shoal_solve_triangular(context, SHOAL_LOWER, SHOAL_NO_TRANSPOSE, SHOAL_UNIT, a, b, b, shoal_none()));
     fetch();
     CHECK(equal(got.a, (double[]){4, 4, 0.25, 1, 2, 4, 0.5, 0}, 8));
     CHECK(got.pivots[0][0] == 1 && got.pivots[0][1] == 1 && got.order[0][0] == 1 && got.order[0][1] == 0);
@@ -71,7 +71,8 @@ static void test_factoring_in_place_and_solving(void) {
 
 static void test_fused_operations(void) {
     reset();
-    const shoal_array det = shoal_scalars(device->det, SHOAL_F64, 2), sign = shoal_scalars(device->x, SHOAL_F64, 2);
+    const shoal_array det = shoal_scalars(device->det, SHOAL_F64, 2),
+                      sign = shoal_scalars(device->x, SHOAL_F64, 2);
     SUCCEEDS(shoal_inv(context, shoal_transposed(a), lu, info));
     SUCCEEDS(shoal_det(context, a, det, shoal_none()));
     SUCCEEDS(shoal_slogdet(context, a, sign, shoal_scalars(device->logarithm, SHOAL_F64, 2), shoal_none()));
@@ -113,14 +114,17 @@ static void test_bad_arguments_write_nothing(void) {
     reset();
     const shoal_array none = shoal_none();
     REFUSES(shoal_lu_factor(NULL, a, lu, pivots, info), "lu_factor: context is null");
-    REFUSES(shoal_lu_factor(context, a, lu, with_extent(pivots, 1, 1), info), "pivots has 1 entries, expected 2");
+    REFUSES(shoal_lu_factor(context, a, lu, with_extent(pivots, 1, 1), info),
+            "pivots has 1 entries, expected 2");
     REFUSES(shoal_lu_factor(context, a, x, pivots, info), "lu has 1 columns, expected 2");
     REFUSES(shoal_lu_factor(context, a, lu, none, info), "pivots has type no known type, expected int32");
     REFUSES(shoal_solve(context, a, with_extent(b, 1, 1), x, info), "solve: b has 1 rows, expected 2");
     REFUSES(shoal_inv(context, b, x, info), "a is 2×1, expected a square matrix");
     REFUSES(shoal_inv(context, pivots, lu, info), "a has type int32, expected float32");
-    REFUSES(shoal_inv(context, a, shoal_matrices(lu.data, SHOAL_F32, 2, 2, 2), info), "inverse has type float32");
-    REFUSES(shoal_inv(context, (shoal_array){a.data, SHOAL_F64, 9, {0}, {0}}, lu, info), "a has 9 dimensions");
+    REFUSES(shoal_inv(context, a, shoal_matrices(lu.data, SHOAL_F32, 2, 2, 2), info),
+            "inverse has type float32");
+    REFUSES(shoal_inv(context, (shoal_array){a.data, SHOAL_F64, 9, {0}, {0}}, lu, info),
+            "a has 9 dimensions");
     REFUSES(shoal_inv(context, a, with_extent(lu, 0, 1), none), "a has a batch of 2 in dimension 0");
     REFUSES(shoal_inv(context, a, lu, with_extent(info, 0, 1)), "info has a batch of 1 in dimension 0");
     REFUSES(shoal_inv(context, with_extent(a, 0, -1), lu, info), "a has the negative extent -1");
@@ -128,16 +132,22 @@ static void test_bad_arguments_write_nothing(void) {
     REFUSES(shoal_inv(context, a, lu, with_data(info, NULL)), "info has a null data pointer");
     REFUSES(shoal_inv(context, with_data(a, (char *)a.data + 4), lu, info), "a is not aligned to 8 bytes");
     REFUSES(shoal_inv(context, with_extent(a, 0, INT64_MAX), lu, info), "the size of a overflows");
-    REFUSES(shoal_inv(context, shoal_matrices(a.data, SHOAL_F64, 1, 1LL << 32, 1LL << 32), lu, info), "overflows");
+    REFUSES(shoal_inv(context, shoal_matrices(a.data, SHOAL_F64, 1, 1LL << 32, 1LL << 32), lu, info),
+            "overflows");
     REFUSES(shoal_inv(context, with_stride(a, 1, INT64_MIN), lu, info), "the strides of a overflow");
-    REFUSES(shoal_lu_factor(context, with_extent(a, 1, 1LL << 31), lu, pivots, info), "a has a side of 2147483648");
-    REFUSES(shoal_inv(context, a, with_stride(lu, 0, 0), info), "inverse is an output, and its strides make it");
-    REFUSES(shoal_inv(context, a, shoal_transposed(a), info), "inverse overlaps a without being the same view");
+    REFUSES(shoal_lu_factor(context, with_extent(a, 1, 1LL << 31), lu, pivots, info),
+            "a has a side of 2147483648");
+    REFUSES(shoal_inv(context, a, with_stride(lu, 0, 0), info),
+            "inverse is an output, and its strides make it");
+    REFUSES(shoal_inv(context, a, shoal_transposed(a), info),
+            "inverse overlaps a without being the same view");
     REFUSES(shoal_inv(context, a, with_data(lu, device->a[1]), info), "inverse overlaps a");
     REFUSES(shoal_solve(context, a, b, with_data(x, a.data), info), "x overlaps a");
-    REFUSES(shoal_lu_factor(context, a, lu, pivots, with_data(info, device->pivots[1])), "info overlaps pivots");
+    REFUSES(shoal_lu_factor(context, a, lu, pivots, with_data(info, device->pivots[1])),
+            "info overlaps pivots");
     REFUSES(shoal_pivots_to_permutation(context, pivots, pivots), "permutation overlaps pivots");
-    REFUSES(shoal_pivots_to_permutation(context, pivots, shoal_vectors(device->order, SHOAL_I32, 2, 1)), "has only 1");
+    REFUSES(shoal_pivots_to_permutation(context, pivots, shoal_vectors(device->order, SHOAL_I32, 2, 1)),
+            "has only 1");
     REFUSES(shoal_lu_solve(context, 3, a, pivots, b, x, info), "op is 3");
     REFUSES(shoal_solve_triangular(context, 2, 0, 0, a, b, x, info), "triangle is 2");
     REFUSES(shoal_solve_triangular(context, 0, 0, 2, a, b, x, info), "diagonal is 2");
@@ -155,7 +165,8 @@ static void test_devices(void) {
     shoal_close(other);
     if (strcmp(shoal_device(context), "cuda:0") != 0) return;
     FAILS(shoal_open("cuda:99", &other), SHOAL_UNAVAILABLE, "the number of NVIDIA GPUs is");
-    REFUSES(shoal_inv(context, with_data(a, got.a), lu, info), "a is in host memory, but the context is on cuda:0");
+    REFUSES(shoal_inv(context, with_data(a, got.a), lu, info),
+            "a is in host memory, but the context is on cuda:0");
     SUCCEEDS(shoal_open("cpu", &other));
     REFUSES(shoal_inv(other, a, lu, info), "a is on cuda:0, but the context is on cpu");
     shoal_close(other);

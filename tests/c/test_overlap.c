@@ -26,7 +26,8 @@ static bool mark(const shoal_array *view, char own, char sought) {
     bool found = false;
     for (i64 e = 0; e < view->shape[0] * view->shape[1] * view->shape[2]; e++) {
         char *element = view->data;
-        for (i64 d = 0, rest = e; d < 3; rest /= view->shape[d++]) element += rest % view->shape[d] * view->strides[d] * size;
+        for (i64 d = 0, rest = e; d < 3; rest /= view->shape[d++])
+            element += rest % view->shape[d] * view->strides[d] * size;
         found |= memchr(element, sought, size) != NULL;
         memset(element, own, size);
     }

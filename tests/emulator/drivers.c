@@ -1,7 +1,8 @@
 /* The test library's GPU drivers, whose device memory is the host's.
 
    emu32 and emu64 run kernels, with NVIDIA's and AMD's warps and shared memory and with tiny grids. Their
-   device 1 runs threads in reverse order. nvrtc:80 and nvrtc:90 only compile kernels, for that architecture. */
+   device 1 runs threads in reverse order. nvrtc:80 and nvrtc:90 only compile kernels, for that architecture.
+ */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -64,9 +65,29 @@ static shoal_status compile(const gpu_device *gpu, const char *source, binary *r
     (void)gpu;
     char input[64], output[64];
     const int text = memory_file(source, strlen(source), input), code = memory_file("", 0, output);
-    char *arguments[] = {"env", "-u", "LD_PRELOAD", HOST_COMPILER, "-std=c11", "-Og", "-g1", "-shared", "-fPIC", "-pipe", SANITIZERS,
-                         "-fno-sanitize-recover=all", "-ffp-contract=off", "-I", SOURCE_DIR, "-I", TESTS_DIR,
-                         "-xc", input, "-o", output, "-lm", NULL};
+    char *arguments[] = {"env",
+                         "-u",
+                         "LD_PRELOAD",
+                         HOST_COMPILER,
+                         "-std=c11",
+                         "-Og",
+                         "-g1",
+                         "-shared",
+                         "-fPIC",
+                         "-pipe",
+                         SANITIZERS,
+                         "-fno-sanitize-recover=all",
+                         "-ffp-contract=off",
+                         "-I",
+                         SOURCE_DIR,
+                         "-I",
+                         TESTS_DIR,
+                         "-xc",
+                         input,
+                         "-o",
+                         output,
+                         "-lm",
+                         NULL};
     pid_t child = 0;
     int status = -1;
     if (posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ) == 0) waitpid(child, &status, 0);
@@ -78,7 +99,8 @@ static shoal_status compile(const gpu_device *gpu, const char *source, binary *r
     return done ? SHOAL_OK : fail(SHOAL_DEVICE_ERROR, "the host compiler failed on\n%s", source);
 }
 
-static shoal_status check_shared_bytes(const gpu_device *gpu, binary code, int shared_bytes, void **function) {
+static shoal_status check_shared_bytes(const gpu_device *gpu, binary code, int shared_bytes,
+                                       void **function) {
     (void)code;
     *function = (void *)gpu;
     return shared_bytes <= gpu->shared_bytes ? SHOAL_OK : fail(SHOAL_DEVICE_ERROR, "too much shared memory");
@@ -86,7 +108,8 @@ static shoal_status check_shared_bytes(const gpu_device *gpu, binary code, int s
 
 static shoal_status load(const gpu_device *gpu, binary code, int shared_bytes, void **function) {
     TRY(check_shared_bytes(gpu, code, shared_bytes, function));
-    char path[] = "/tmp/shoal-kernel-XXXXXX"; /* the linker takes a path that it has seen for the same library */
+    char path[] =
+        "/tmp/shoal-kernel-XXXXXX"; /* the linker takes a path that it has seen for the same library */
     const int file = mkstemp(path);
     if (file < 0 || write(file, code.data, code.size) != (ssize_t)code.size) abort();
     close(file);
@@ -99,8 +122,8 @@ static shoal_status load(const gpu_device *gpu, binary code, int shared_bytes, v
 static shoal_status check_grid(const gpu_device *gpu, void *stream, void *function, int blocks, int threads,
                                int shared_bytes, void **parameters) {
     (void)stream, (void)function, (void)shared_bytes, (void)parameters;
-    if (blocks < 1 || blocks > gpu->most_blocks || (i64)blocks * threads > gpu->most_threads || threads > 1024 ||
-        threads % gpu->warp)
+    if (blocks < 1 || blocks > gpu->most_blocks || (i64)blocks * threads > gpu->most_threads ||
+        threads > 1024 || threads % gpu->warp)
         return fail(SHOAL_DEVICE_ERROR, "a grid of %d blocks of %d threads is not allowed", blocks, threads);
     return SHOAL_OK;
 }
@@ -115,7 +138,8 @@ static shoal_status launch(const gpu_device *gpu, void *stream, void *function, 
     pthread_mutex_lock(&running);
     for (int b = 0; b < blocks && done; b++) {
         memset(shared, 0xff, shared_bytes); /* NaN, and -1 */
-        done = run_block(shape, parameters[0], *(i64 *)parameters[1] + (shape.reversed ? blocks - 1 - b : b), shared);
+        done = run_block(shape, parameters[0], *(i64 *)parameters[1] + (shape.reversed ? blocks - 1 - b : b),
+                         shared);
     }
     pthread_mutex_unlock(&running);
     free(shared);
@@ -142,13 +166,18 @@ static shoal_status copy(const gpu_device *gpu, void *stream, void *to, const vo
     return SHOAL_OK;
 }
 
-static shoal_status wait_for(const gpu_device *gpu, void *stream) { return (void)gpu, (void)stream, SHOAL_OK; }
+static shoal_status wait_for(const gpu_device *gpu, void *stream) {
+    return (void)gpu, (void)stream, SHOAL_OK;
+}
 static int locate(const void *memory) { return (void)memory, ANYWHERE; }
 static bool is_capturing(void *stream) { return (void)stream, false; }
 
 #define HOST_MEMORY allocate, release, copy, wait_for, locate, is_capturing
-static const gpu_driver emu32 = {"emu32", open_emu32, describe_host_compiler, compile, load, launch, HOST_MEMORY};
-static const gpu_driver emu64 = {"emu64", open_emu64, describe_host_compiler, compile, load, launch, HOST_MEMORY};
-static const gpu_driver nvrtc = {"nvrtc", open_nvrtc_target, describe_nvrtc, nvrtc_compile, check_shared_bytes, check_grid, HOST_MEMORY};
+static const gpu_driver emu32 = {"emu32", open_emu32, describe_host_compiler, compile, load,
+                                 launch,  HOST_MEMORY};
+static const gpu_driver emu64 = {"emu64", open_emu64, describe_host_compiler, compile, load,
+                                 launch,  HOST_MEMORY};
+static const gpu_driver nvrtc = {
+    "nvrtc", open_nvrtc_target, describe_nvrtc, nvrtc_compile, check_shared_bytes, check_grid, HOST_MEMORY};
 
 const gpu_driver *const gpu_drivers[] = {&emu32, &emu64, &nvrtc, NULL};

@@ -68,7 +68,8 @@ static fiber_state common_state(const fiber *first, int count) {
 
 static void run_warp(block_shape shape, int first) {
     for (;;) {
-        for (int lane = 0; lane < shape.warp; lane++) resume(first + (shape.reversed ? shape.warp - 1 - lane : lane));
+        for (int lane = 0; lane < shape.warp; lane++)
+            resume(first + (shape.reversed ? shape.warp - 1 - lane : lane));
         if (common_state(fibers + first, shape.warp) != AT_SHUFFLE) return;
         for (int t = first; t < first + shape.warp; t++) fibers[t].received = fibers[fibers[t].source].word;
     }

@@ -19,6 +19,6 @@ typedef struct {
     bool reversed;
 } block_shape;
 
-/* Each warp runs as far as it can before the next starts, so a missing barrier shows in one order or the other.
-   False if threads wait for ever, or meet at different barriers or shuffles. One call at a time. */
+/* Each warp runs as far as it can before the next starts, so a missing barrier shows in one order or the
+   other. False if threads wait for ever, or meet at different barriers or shuffles. One call at a time. */
 bool run_block(block_shape shape, const void *job, i64 index, char *shared);

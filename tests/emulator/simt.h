@@ -21,7 +21,9 @@ INLINE void barrier_from_anywhere(void) { barrier(); }
 INLINE int shuffle_word(int word, int lane, int width) {
     return current_block->shuffle(word, (thread_index() & -width) | (lane & (width - 1)));
 }
-INLINE int butterfly_word(int word, int distance) { return current_block->shuffle(word, thread_index() ^ distance); }
+INLINE int butterfly_word(int word, int distance) {
+    return current_block->shuffle(word, thread_index() ^ distance);
+}
 
 INLINE bool any_in_warp(bool value) {
     int seen = value;

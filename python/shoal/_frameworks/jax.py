@@ -1,4 +1,4 @@
-"""JAX's arrays are immutable and its streams private, so calls go through XLA's foreign function interface."""
+"""JAX's arrays are immutable and its streams private, so calls go through XLA's FFI."""
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
@@ -19,9 +19,13 @@ def _compiled(
     operation: str, options: tuple[int, ...], ranks: tuple[int, ...], outputs: tuple[Output, ...]
 ) -> Callable[..., list[Array]]:
     def call(*arrays: Array) -> list[Array]:
-        batch = np.broadcast_shapes(*(x.shape[: x.ndim - rank] for x, rank in zip(arrays, ranks, strict=True)))
+        batch = np.broadcast_shapes(
+            *(x.shape[: x.ndim - rank] for x, rank in zip(arrays, ranks, strict=True))
+        )
         # With equal numbers of batch dimensions, the one that vmap adds lines up too.
-        aligned = [jax.lax.broadcast_to_rank(x, len(batch) + rank) for x, rank in zip(arrays, ranks, strict=True)]
+        aligned = [
+            jax.lax.broadcast_to_rank(x, len(batch) + rank) for x, rank in zip(arrays, ranks, strict=True)
+        ]
         unwanted_info = [Output(batch, "int32")] * (OPERATIONS[operation][1] - len(arrays) - len(outputs))
         shapes = [
             jax.ShapeDtypeStruct(shape, jax.dtypes.canonicalize_dtype(type_name))

@@ -40,7 +40,9 @@ class Adapter(PointerFramework):
     def usable(self, name: str, array: Array, type_name: str) -> Array:
         tangent = torch.autograd.forward_ad.unpack_dual(array).tangent
         if tangent is not None or (array.requires_grad and torch.is_grad_enabled()):
-            raise NotImplementedError(f"{name} needs a gradient, which Shoal cannot give; pass {name}.detach()")
+            raise NotImplementedError(
+                f"{name} needs a gradient, which Shoal cannot give; pass {name}.detach()"
+            )
         if array.layout is not torch.strided:
             raise TypeError(f"{name} has the layout {array.layout}; pass {name}.to_dense()")
         if _name_of(array.dtype) != type_name:

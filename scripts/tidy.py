@@ -1,0 +1,66 @@
+"""Runs clang-tidy on every C file. Kernels are checked under a few choices of their constants."""
+
+import importlib.util
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+HOST = '_GNU_SOURCE SHOAL_VERSION="" OPENBLAS_PREFIX= HOST_COMPILER="" SOURCE_DIR="" TESTS_DIR=""'
+GPU = (
+    "WARP=32 THREADS=64 BATCH_DIMS=2 ROWS=5 COLUMNS=5 LOWER=1 UPPER=2 SWAPS=1 CONJUGATE=0 CHUNK=2 "
+    "A_LAYOUT=14 PIVOTS_LAYOUT=14 B_LAYOUT=0 RESULT_LAYOUT=1"
+)
+SHAPES = {"gpu_team.c": "LANES=4 WARPS=2 STAGE=2", "gpu_blocked.c": "PANEL=16 STRIP=128"}
+
+
+def variants(path: Path) -> list[tuple[str, list[str]]]:
+    """Macros and other options."""
+    if path.name.startswith("gpu_"):
+        return [
+            (f"{GPU} {SHAPES.get(path.name, 'FOLLOW_ROWS=1')} {c}", [])
+            for c in ("TYPE=1 TASK=1", "TYPE=4 TASK=2")
+        ]
+    if path.name.startswith("cpu_") and path.parent.parent.name == "src":
+        avx512 = ["-march=skylake-avx512"] if os.uname().machine == "x86_64" else []
+        return [
+            ("TYPE=1 CPU_KERNEL_SUFFIX=_baseline_F32", avx512),
+            ("TYPE=4 CPU_KERNEL_SUFFIX=_baseline_C128", []),
+        ]
+    return [("", [])]
+
+
+def main() -> None:
+    jaxlib = importlib.util.find_spec("jaxlib")
+    if not jaxlib or not jaxlib.origin:
+        sys.exit("run ./test first")
+    gcc_headers = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
+    common = ["-std=c11", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-idirafter", gcc_headers]
+    common += ["-isystem", str(Path(jaxlib.origin).with_name("include"))]
+    commands = [
+        [
+            "clang-tidy",
+            "--quiet",
+            str(path),
+            "--",
+            *common,
+            *options,
+            *(f"-D{m}" for m in f"{HOST} {macros}".split()),
+        ]
+        for folder in ("src", "tests", "bench", "examples")
+        for path in sorted(Path(folder).rglob("*.c"))
+        for macros, options in variants(path)
+    ]
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        results = list(
+            pool.map(lambda command: subprocess.run(command, capture_output=True, text=True), commands)
+        )
+    failed = [result for result in results if result.returncode]
+    print(*(result.stdout or result.stderr for result in failed), sep="", end="")
+    print(f"clang-tidy: {len(results) - len(failed)} of {len(results)} runs are clean")
+    sys.exit(bool(failed))
+
+
+if __name__ == "__main__":
+    main()
