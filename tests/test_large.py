@@ -36,6 +36,7 @@ def test_a_million_and_a_half_20x20(device):
 def test_more_than_2_to_the_31_matrices_in_place():
     torch = need("torch", "cuda")
     count, step = 2**31 + 1001, 2**24
+    torch.cuda.empty_cache()
     if torch.cuda.mem_get_info()[0] < 60 << 30:
         pytest.skip("needs 60 GiB of GPU memory")
 

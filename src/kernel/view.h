@@ -24,9 +24,9 @@ INLINE view transposed(view a) { return make_view(a.data, a.column_step, a.row_s
 
 /* Reversing both ways makes an upper triangle a lower one. */
 INLINE view rows_reversed(view a, int rows) {
-    return make_view(at(a, rows - 1, 0), -a.row_step, a.column_step);
+    return make_view(at(a, MAX(rows - 1, 0), 0), -a.row_step, a.column_step);
 }
-INLINE view reversed(view a, int n) { return make_view(at(a, n - 1, n - 1), -a.row_step, -a.column_step); }
+INLINE view reversed(view a, int n) { return transposed(rows_reversed(transposed(rows_reversed(a, n)), n)); }
 
 /* A matrix of a batch where it lies. Only for scalars of one lane. */
 INLINE view view_of(const batch_shape *batch, const operand *array, i64 index) {
