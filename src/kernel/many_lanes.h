@@ -11,7 +11,8 @@ INLINE integer integer_of(int i) { return (integer){EACH_LANE(SAME, i)}; }
 INLINE real real_of_integer(integer i) { return __builtin_convertvector(i, real); }
 INLINE real from_bits(integer bits) { return (real)bits; }
 
-INLINE integer select_integer(mask which, integer yes, integer no) { return (which & yes) | (~which & no); }
+/* GCC makes one blend of this sum, but three operations of the same with |. */
+INLINE integer select_integer(mask which, integer yes, integer no) { return (which & yes) + (~which & no); }
 INLINE real select_real(mask which, real yes, real no) {
     return (real)select_integer(which, (integer)yes, (integer)no);
 }
@@ -22,7 +23,8 @@ INLINE integer exponent_field(real x) { return ((integer)x & ALL_BUT_SIGN) >> MA
 INLINE real from_exponent_field(integer field) { return (real)(field << MANTISSA_BITS); }
 
 INLINE real absolute(real x) { return (real)((integer)x & ALL_BUT_SIGN); }
-INLINE real multiply_add(real a, real b, real c) { return fused(a, b, c); }
+INLINE real multiply_add(real a, real b, real c) { return fused(a, b, c, false); }
+INLINE real multiply_subtract(real a, real b, real c) { return fused(a, b, c, true); } /* c - a b */
 INLINE real moderate_reciprocal(real x) { return 1 / x; }
 
 INLINE real square_root(real x) {

@@ -31,6 +31,7 @@ INLINE real from_exponent_field(integer field) { return from_bits((number_bits)f
 
 INLINE real absolute(real x) { return MATH(fabs)(x); }
 INLINE real multiply_add(real a, real b, real c) { return MATH(fma)(a, b, c); }
+INLINE real multiply_subtract(real a, real b, real c) { return MATH(fma)(-a, b, c); } /* c - a b */
 INLINE real square_root(real x) { return MATH(sqrt)(x); }
 INLINE real logarithm(real x) { return MATH(log)(x); }
 

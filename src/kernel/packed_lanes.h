@@ -4,7 +4,6 @@
 #include "kernel/view.h"
 
 enum { BLOCK_ROWS = 1, BLOCK_COLUMNS = 1 };
-enum { FEW_ROWS = MOST_FIXED_SIZE, MOST_NAMED_ROWS = FEW_ROWS };
 enum { MOST_VECTORS = MOST_FIXED_SIZE * MOST_FIXED_SIZE * PARTS };
 
 INLINE int working_width(int chunk, int present) { return (void)present, chunk; }

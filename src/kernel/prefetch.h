@@ -25,8 +25,8 @@ INLINE void prefetch_element(prefetcher *ahead, scalar known) {
 #endif
 #ifdef SIMD_LANES
     UNROLLED_FOR (size_t line = 0; line < sizeof(scalar); line += 64) {
-        __builtin_prefetch((const void *)(ahead->input + line), 0, 3);
-        __builtin_prefetch((const void *)(ahead->output + line), 0, 3);
+        __builtin_prefetch((const void *)(ahead->input + line), 0, 2);
+        __builtin_prefetch((const void *)(ahead->output + line), 0, 2);
     }
 #endif
     ahead->input += sizeof(scalar);

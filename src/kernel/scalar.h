@@ -53,10 +53,10 @@ INLINE scalar multiplied(scalar a, scalar b) {
 /* c - a b */
 INLINE scalar minus_product(scalar c, scalar a, scalar b) {
 #if IS_COMPLEX
-    return make_scalar(multiply_add(a.im, b.im, multiply_add(-a.re, b.re, c.re)),
-                       multiply_add(-a.im, b.re, multiply_add(-a.re, b.im, c.im)));
+    return make_scalar(multiply_add(a.im, b.im, multiply_subtract(a.re, b.re, c.re)),
+                       multiply_subtract(a.im, b.re, multiply_subtract(a.re, b.im, c.im)));
 #else
-    return multiply_add(-a, b, c);
+    return multiply_subtract(a, b, c);
 #endif
 }
 

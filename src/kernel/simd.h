@@ -46,11 +46,11 @@ typedef number_bits bits_vector __attribute__((vector_size(VECTOR_BYTES)));
 #define SAME(i, value) (value)
 #define LANE_NUMBER(i, unused) (i)
 
-INLINE vector fused(vector a, vector b, vector c) {
+INLINE vector fused(vector a, vector b, vector c, bool subtract) {
 #if VECTOR_BYTES > 16
-    return INTRINSIC(fmadd)(a, b, c);
+    return subtract ? INTRINSIC(fnmadd)(a, b, c) : INTRINSIC(fmadd)(a, b, c);
 #else
-    return a * b + c;
+    return subtract ? c - a * b : c + a * b;
 #endif
 }
 

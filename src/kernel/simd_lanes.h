@@ -5,8 +5,6 @@
 /* A block of results that stays in registers, beside a row of one factor and an element of the other. */
 enum { BLOCK_ROWS = 4, BLOCK_COLUMNS = VECTOR_REGISTERS / 8 / PARTS };
 
-enum { FEW_ROWS = LANES * 3 / 4, MOST_NAMED_ROWS = LANES };
-
 INLINE int working_width(int chunk, int present) { return (void)chunk, present; }
 
 typedef enum { INTO_LANES, OUT_OF_LANES } direction;

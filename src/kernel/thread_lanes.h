@@ -5,9 +5,6 @@
 /* Everything is in registers, so there is nothing to block for. */
 enum { BLOCK_ROWS = 1, BLOCK_COLUMNS = 1 };
 
-/* Up to this many rows, selecting in them all is cheaper than asking which of them the lanes name. */
-enum { FEW_ROWS = ROWS, MOST_NAMED_ROWS = ROWS };
-
 INLINE tile lane_tile(int rows, int columns, int element_bytes, int layout) {
     return make_tile(THREADS, rows, columns, element_bytes, layout, false);
 }

@@ -3,6 +3,7 @@
 #pragma once
 #include "kernel/prefetch.h"
 #include "lu/determinant.h"
+#include "lu/lane_exchange.h"
 #include "triangular/lane.h"
 
 /* Registers on a GPU, and scratch on a CPU. */
@@ -11,28 +12,6 @@ typedef struct {
     integer *pivots;
     divisor *by; /* for each diagonal entry */
 } holding;
-
-INLINE void exchange_if(mask chosen, view a, int k, int i, int columns) {
-    SIZED_FOR (int j = 0; j < columns; j++) {
-        const scalar upper = *at(a, k, j), lower = *at(a, i, j);
-        *at(a, k, j) = choose(chosen, lower, upper);
-        *at(a, i, j) = choose(chosen, upper, lower);
-    }
-}
-
-/* Exchanges row k with each lane's `pivot`, which is in [first, rows). */
-INLINE void exchange_rows(view a, int k, integer pivot, int first, int rows, int columns) {
-    if (rows - first <= FEW_ROWS || columns == 1) {
-        SIZED_FOR (int i = first; i < rows; i++) exchange_if(pivot == i, a, k, i, columns);
-        return;
-    }
-    int named[MOST_NAMED_ROWS + 1], count = 0; /* listed first, as branching on each row would mispredict */
-    for (int i = first; i < rows; i++) {
-        named[count] = i;
-        count += any(pivot == i);
-    }
-    for (int turn = 0; turn < count; turn++) exchange_if(pivot == named[turn], a, k, named[turn], columns);
-}
 
 /* The first largest of a[k:, k]. */
 INLINE integer find_pivot(view a, int k, int rows, prefetcher *ahead) {
@@ -58,22 +37,39 @@ INLINE void eliminate(view a, divisor by, int k, int rows, int end, prefetcher *
     }
 }
 
-/* P A = L U in Crout's order, a panel of BLOCK_ROWS columns at a time. */
-INLINE void factor(holding h, int rows, int columns, prefetcher ahead) {
+/* P A = L U, a panel of BLOCK_ROWS columns at a time. Crout's order stores least, but reads all of L again
+   and so has to exchange `whole_rows`. Otherwise it is right-looking, and leaves each finished panel alone.
+ */
+INLINE void factor(holding h, int rows, int columns, bool whole_rows, prefetcher ahead) {
     const view a = h.a;
     SIZED_FOR (int first = 0; first < MIN(rows, columns); first += BLOCK_ROWS) {
         const int end = MIN(first + BLOCK_ROWS, MIN(rows, columns)), width = end - first;
+        const int left = whole_rows ? 0 : first;
         subtract_product(from(a, first, first), from(a, first, 0), from(a, 0, first), rows - first, width,
-                         first);
+                         first - left);
         SIZED_FOR (int k = first; k < end; k++) {
             h.pivots[k] = find_pivot(a, k, rows, &ahead);
-            exchange_rows(a, k, h.pivots[k], k + 1, rows, columns);
+            exchange_rows(from(a, 0, left), k, h.pivots[k], k + 1, rows, columns - left);
             h.by[k] = divisor_of(*at(a, k, k));
             eliminate(a, h.by[k], k, rows, end, &ahead);
         }
         subtract_product(from(a, first, end), from(a, first, 0), from(a, 0, end), width, columns - end,
-                         first);
+                         first - left);
         solve_lower(from(a, first, first), true, h.by, 0, from(a, first, end), width, columns - end);
+        if (!whole_rows)
+            subtract_product(from(a, end, end), from(a, end, first), from(a, first, end), rows - end,
+                             columns - end, width);
+    }
+}
+
+/* X = L⁻¹ P X after a right-looking factorisation: each panel's exchanges come just before its columns. */
+INLINE void repeat_elimination(holding h, int n, int columns) {
+    SIZED_FOR (int first = 0; first < n; first += BLOCK_ROWS) {
+        const int end = MIN(first + BLOCK_ROWS, n);
+        SIZED_FOR (int k = first; k < end; k++) exchange_rows(h.x, k, h.pivots[k], k + 1, n, columns);
+        solve_lower(from(h.a, first, first), true, h.by, 0, from(h.x, first, 0), end - first, columns);
+        subtract_product(from(h.x, end, 0), from(h.a, end, first), from(h.x, first, 0), n - end, columns,
+                         end - first);
     }
 }
 
@@ -97,10 +93,13 @@ INLINE void substitute(holding h, lu_form form, int columns) {
     const substitution s = form.steps;
     const int n = form.rows;
     if (s.conjugate) conjugate_all(h.x, n, columns);
-    if (s.swaps == SWAP_FIRST)
-        SIZED_FOR (int k = 0; k < n; k++)
-            exchange_rows(h.x, k, h.pivots[k], is_given_pivots(form) ? 0 : k + 1, n, columns);
-    if (s.lower) solve_lower(h.a, s.lower == UNIT, h.by, 1, h.x, n, columns);
+    if (form.task == SOLVE) {
+        repeat_elimination(h, n, columns);
+    } else {
+        if (s.swaps == SWAP_FIRST)
+            SIZED_FOR (int k = 0; k < n; k++) exchange_rows(h.x, k, h.pivots[k], 0, n, columns);
+        if (s.lower) solve_lower(h.a, s.lower == UNIT, h.by, 1, h.x, n, columns);
+    }
     if (s.upper) solve_upper(h.a, s.upper == UNIT, h.by, h.x, n, columns);
     if (s.swaps == UNSWAP_LAST)
         SIZED_FOR (int k = n - 1; k >= 0; k--) exchange_rows(h.x, k, h.pivots[k], 0, n, columns);
@@ -166,14 +165,14 @@ INLINE void store_solutions(const lu_job *job, lu_form form, group g, holding h,
 
 INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     const int rows = form.rows, columns = form.columns;
-    const bool large_result = form.task == FACTOR || form.task == INVERT;
     load_columns(g, &job->a, form.a_layout, h.a, rows, columns, 0, columns);
     const mask non_finite = is_non_finite(h.a, form);
     if (is_given_pivots(form)) load_integers(g, &job->pivots, form.pivots_layout, h.pivots, rows);
-    if (form.task != SUBSTITUTE)
-        factor(h, rows, columns,
-               prefetcher_after(g, &job->a, large_result ? &job->result : &job->a,
-                                (i64)rows * columns * ELEMENT_BYTES));
+    const i64 bytes = (i64)rows * columns * ELEMENT_BYTES;
+    if (form.task == FACTOR || form.task == INVERT)
+        factor(h, rows, columns, true, prefetcher_after(g, &job->a, &job->result, bytes));
+    else if (form.task != SUBSTITUTE)
+        factor(h, rows, columns, false, prefetcher_after(g, &job->a, &job->a, bytes));
     else if (divides(form.steps))
         SIZED_FOR (int k = 0; k < rows; k++) h.by[k] = divisor_of(*at(h.a, k, k));
 

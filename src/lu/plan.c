@@ -25,7 +25,7 @@ static const struct {
    hold, with one column to spare, in the registers that this leaves it. */
 static const struct {
     int warps, resident_blocks, most;
-} wide_teams[] = {{2, 6, 136}, {3, 4, 138}, {2, 4, 212}, {5, 3, 102}, {6, 2, 136}, {4, 2, 226}, {8, 1, 200}};
+} wide_teams[] = {{2, 6, 136}, {3, 4, 128}, {2, 4, 212}, {5, 3, 102}, {6, 2, 136}, {4, 2, 226}, {8, 1, 200}};
 
 /* Each of a processor's four schedulers has 512 registers for every lane. */
 static int blocks_that_fit(int registers, int warps) {
