@@ -94,8 +94,8 @@ def main() -> None:
     parser.add_argument("--epsilon", type=float, default=0.01, help="variance below this is smoothed away")
     parser.add_argument("--device", choices=shoal.devices(), help="by default the GPU if there is one")
     options = parser.parse_args()
-    if options.radius < 0 or not 1e-30 < options.epsilon < 1e30:
-        parser.error("the radius must be 0 or more, and epsilon positive")
+    if options.radius < 0 or not 1e-6 <= options.epsilon <= 1e6:
+        parser.error("the radius must be 0 or more, and epsilon from 1e-6 (float32 would lose less) to 1e6")
     try:
         image = read_photograph(options.photograph)
         if options.photograph and options.output.exists() and options.output.samefile(options.photograph):

@@ -44,9 +44,10 @@ shoal_status shoal_set_stream(shoal_context *context, void *stream);
 /* CPU: use at most `threads` threads. 0, the initial value, follows OpenMP's setting. */
 shoal_status shoal_set_threads(shoal_context *context, int threads);
 
-/* GPU: where scratch comes from. A call releases its scratch as soon as its work is enqueued, so the
-   allocator must order any reuse after that work on `stream`. `allocate` returns memory aligned to 16 bytes,
-   or NULL. With NULL functions, the initial value, scratch comes from a stream-ordered pool. */
+/* GPU: where scratch comes from. Matrices that fit on chip need none, and a call takes at most 256 MiB or,
+   if that is more, one matrix and its pivots. A call releases its scratch as soon as its work is enqueued, so
+   the allocator must order any reuse after that work on `stream`. `allocate` returns memory aligned to 16
+   bytes, or NULL. With NULL functions, the initial value, scratch comes from a stream-ordered pool. */
 typedef struct {
     void *(*allocate)(void *state, size_t bytes, void *stream);
     void (*release)(void *state, void *memory, size_t bytes, void *stream);
@@ -98,8 +99,9 @@ shoal_array shoal_none(void);
    A numerical failure is not an error of the call: it gives that matrix NaN results and a non-zero `info`,
    an int32 scalar for each matrix. A positive `info` is the 1-based index of the first exactly zero pivot. */
 enum {
-    SHOAL_INFO_NOT_FINITE = -1, /* NaN or Inf in the part of the matrix that is read */
-    SHOAL_INFO_BAD_PIVOTS = -3  /* a given pivot is not a row number */
+    SHOAL_INFO_NOT_FINITE =
+        -1, /* NaN or Inf in the part of the matrix that is read, or a pivot that overflowed */
+    SHOAL_INFO_BAD_PIVOTS = -3 /* a given pivot is not a row number */
 };
 
 typedef enum { SHOAL_NO_TRANSPOSE, SHOAL_TRANSPOSE, SHOAL_CONJUGATE_TRANSPOSE } shoal_transpose;
@@ -131,7 +133,8 @@ shoal_status shoal_solve(shoal_context *context, shoal_array a, shoal_array b, s
 /* X A = I. `inverse` may be `a`. */
 shoal_status shoal_inv(shoal_context *context, shoal_array a, shoal_array inverse, shoal_array info);
 
-/* det A, which overflows or underflows only if the result itself does. It is 0 for a singular matrix. */
+/* det A. The product of the pivots leaves the range only if the result does. It is 0 for a singular matrix.
+ */
 shoal_status shoal_det(shoal_context *context, shoal_array a, shoal_array det, shoal_array info);
 
 /* det A = sign · exp(logabsdet), with `logabsdet` real. A singular matrix gives 0 and -Inf. */

@@ -176,6 +176,26 @@ def test_pivots_at_the_ends_of_the_range(backend, case, end):
     np.testing.assert_allclose(shoal.slogdet(a).logabsdet, n * np.log(float(scale)), rtol=4 * limits.eps)
 
 
+@cases([2, 10, 32, 70, 140])
+def test_rows_graded_across_the_whole_range(backend, case):
+    """The ratio of two rows overflows, but nothing in the factors or the inverse does."""
+    n, half = case.rows, np.finfo(case.dtype).maxexp * 0.6
+    scales = 2.0 ** np.linspace(half, -half, n).round()
+    plain = np.triu(normal((16, n, n), case.dtype)) / n + np.eye(n, dtype=case.dtype) * 3
+    inverse = shoal.inv((plain * scales[:, None]).astype(case.dtype), check=True)
+    assert passes(inverse_ratio(plain, (inverse * scales).astype(case.dtype)))
+
+
+@cases([1, 16])
+def test_solution_near_the_largest_number(backend, case):
+    large = np.finfo(case.dtype).max * 0.75
+    a, b = (
+        np.tile(np.eye(case.rows, dtype=case.dtype) * 0.9, (16, 1, 1)),
+        np.full(case.rows, large, case.dtype),
+    )
+    np.testing.assert_allclose(shoal.solve(a, b), large / 0.9, rtol=4 * np.finfo(case.dtype).eps)
+
+
 @cases([4, 16, 140])
 def test_det_survives_partial_products_out_of_range(backend, case):
     big = np.ldexp(1.0, np.finfo(case.dtype).maxexp - 8)

@@ -106,14 +106,32 @@ def test_pivots_may_name_earlier_rows(backend, case):
 
 
 @cases(SIZES[1:])
-def test_overflow_while_factoring_stays_in_its_matrix(backend, case):
+def test_overflow_while_factoring_is_reported(backend, case):
     good = well_conditioned(16, case.rows, case.dtype)
     mixed = good.copy()
-    mixed[1::2] = np.sign(normal(good[1::2].shape, np.float32)) * np.finfo(case.dtype).max
-    lu, piv = shoal.lu_factor(mixed)
-    assert ((piv >= np.arange(case.rows)) & (piv < case.rows)).all()
+    mixed[1::2] = np.eye(case.rows)
+    mixed[1::2, :2, :2] = np.array([[1, 1], [-1, 1]]) * (np.finfo(case.dtype).max * 0.6)
+    (lu, piv), info = shoal.lu_factor(mixed, return_info=True)
+    assert list(info) == [0, -1] * 8
+    assert all_nan(lu[1::2])
+    assert (piv[1::2] == np.arange(case.rows)).all()
     assert same_bits(lu[::2], shoal.lu_factor(good)[0][::2])
-    assert same_bits(shoal.inv(mixed)[::2], shoal.inv(good)[::2])
+    assert all_nan(shoal.inv(mixed)[1::2])
+    assert all_nan(shoal.solve(mixed, good[..., :1])[1::2])
+
+
+@cases([3, 7, (4, 6), (6, 4), 12, (9, 14), (14, 9)])
+@pytest.mark.parametrize("value", [np.nan, np.inf])
+def test_non_finite_entry_is_found_anywhere(backend, case, value):
+    """Even among zeros, which have to carry it to a pivot."""
+    count = case.rows * case.columns
+    for base in (np.eye(case.rows, case.columns), np.zeros((case.rows, case.columns))):
+        a = np.tile(base.astype(case.dtype), (count, 1, 1))
+        a.reshape(count, count)[np.diag_indices(count)] = value
+        assert (shoal.lu_factor(a, return_info=True)[1] == -1).all()
+        if case.rows == case.columns:
+            assert (shoal.inv(a, return_info=True)[1] == -1).all()
+            assert (shoal.det(a, return_info=True)[1] == -1).all()
 
 
 def test_check_names_the_first_bad_matrix(backend):

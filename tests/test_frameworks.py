@@ -91,6 +91,22 @@ def test_torch_gradients_are_not_lost_silently():
         loss.backward()
 
 
+def test_torch_tracing_is_refused():
+    torch = need("torch")
+    from torch.fx.experimental.proxy_tensor import make_fx
+
+    with pytest.raises(NotImplementedError, match="tracers cannot see"):
+        make_fx(lambda a: shoal.inv(a))(torch.eye(2))
+
+
+def test_numpy_arguments_beside_jax_arrays_are_checked():
+    eye = need("jax").numpy.eye(2)
+    assert shoal.lu_solve((eye, np.array([2**32, 1])), [1, 1], return_info=True)[1] == -3
+    assert shoal.solve(eye, [2**40, 1]).tolist() == [2**40, 1]
+    with pytest.raises(TypeError, match="b has masked entries"):
+        shoal.solve(eye, np.ma.masked_less([1.0, -1.0], 0))
+
+
 def test_jax_transformations():
     jax = need("jax")
     a, b = well_conditioned(5, 3, np.float32), normal((2, 3, 1), np.float32)

@@ -23,6 +23,7 @@ def test_a_million_and_a_half_20x20(device):
     torch = need("torch", device)
     a = torch.randn(1_500_000, 20, 20, device=device, generator=torch.Generator(device).manual_seed(0))
     (lu, piv), det = shoal.lu_factor(a), shoal.det(a)
+    torch.set_num_threads(1)  # from here on they would only spin against the other test processes
     step = 500 if device == "cpu" else 100_000
     for first in range(0, len(a), step):
         part = slice(first, first + step)

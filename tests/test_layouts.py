@@ -59,7 +59,8 @@ def test_in_place(backend, case):
 @cases([3, 8, 16, 35, 64, 133])
 def test_place_in_the_batch(backend, case):
     a = normal((batch_for(case.rows), case.rows, case.rows), case.dtype)
-    b = normal((len(a), case.rows, 2), case.dtype)
+    a[::3] = np.triu(a[::3]) / case.rows - np.eye(case.rows)  # their zeros have signs too
+    b = normal((len(a), case.rows, 1), case.dtype)
     expected = everything(a, b)
     order = np.random.default_rng(0).permutation(len(a))
     assert all_same(everything(a[order], b[order]), [result[order] for result in expected])

@@ -80,6 +80,38 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
     assert output_of(start(code, OMP_NUM_THREADS="4")) == "7"
 
 
+def test_cpu_call_in_a_forked_child_that_imports_shoal_itself():
+    pytest.importorskip("torch")
+    code = """
+import os, signal, numpy as np, torch
+torch.ones(10_000_000).sum()
+if os.fork() == 0:
+    signal.alarm(30)
+    import shoal
+    os._exit(7 if (shoal.det(np.tile(np.eye(4), (200_000, 1, 1))) == 1).all() else 1)
+print(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert output_of(start(code, OMP_NUM_THREADS="2")) == "7"
+
+
+def test_no_address_space_is_an_error_that_passes():
+    code = """
+import resource, numpy as np, shoal
+small, large = np.tile(np.eye(4), (20_000, 1, 1)), np.eye(300)
+shoal.det(small[0])
+limits = resource.getrlimit(resource.RLIMIT_AS)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (4 << 20), limits[1]))
+print(shoal.det(small).min())
+try:
+    shoal.det(large)
+except MemoryError:
+    resource.setrlimit(resource.RLIMIT_AS, limits)
+    print(shoal.det(large))
+"""
+    assert output_of(start(code, OMP_NUM_THREADS="4")).split() == ["1.0", "1.0"]
+
+
 @pytest.fixture
 def use_cache(backend, tmp_path):
     """Runs a kernel in each of some new processes."""
@@ -129,7 +161,7 @@ def test_unusable_caches_are_passed_over(use_cache, tmp_path):
     (tmp_path / "exposed").mkdir()
     (tmp_path / "exposed").chmod(0o777)
     assert use_cache(tmp_path / "exposed") == []
-    assert not any(file.suffix == ".kernel" for file in use_cache(Path("/proc/self")))
+    assert use_cache(Path("/proc/self/read-only")) == []
 
 
 @pytest.mark.only("cuda")

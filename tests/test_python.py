@@ -66,6 +66,13 @@ def test_awkward_arrays_give_the_same_bits():
     assert same_bits(read_only, a)
 
 
+def test_overlapping_arrays_are_not_overwritten():
+    a, hankel = A.copy(), np.lib.stride_tricks.as_strided(B.copy(), (4, 4), (8, 8))
+    assert same_bits(shoal.solve_triangular(a, a, overwrite_b=True), shoal.solve_triangular(A, A))
+    assert same_bits(shoal.lu_factor(hankel, overwrite_a=True)[0], shoal.lu_factor(hankel)[0])
+    assert same_bits(a, A)
+
+
 def test_many_batch_dimensions():
     a, b = A[:4].reshape(2, 1, 1, 1, 1, 1, 2, 1, 4, 4), B[:3]
     x, info = shoal.solve(a, b, return_info=True)
@@ -104,7 +111,6 @@ def test_strided_and_broadcast_inputs_are_not_copied():
         ),
         (lambda: shoal.lu_solve((A, np.zeros((5, 4))), B), TypeError, "pivots has type float64"),
         (lambda: shoal.solve_triangular(A, B, trans=3), ValueError, "trans is 3"),
-        (lambda: shoal.solve_triangular(A, A, overwrite_b=True), ValueError, "x overlaps a"),
         (lambda: shoal.lu_factor(A * np.nan, check_finite=True), ValueError, "a has a NaN or an Inf"),
         (lambda: shoal.pivots_to_permutation([0, 1], 1), ValueError, "m is 1, expected at least 2"),
         (lambda: shoal.lu_factor(np.empty((0, 2**31, 1))), ValueError, "a has a side of 2147483648"),

@@ -10,7 +10,10 @@ from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import Array, Input, Output, Shape
 from shoal._library import MAX_DIMS
 
-INFO_MEANINGS = {-1: "has a NaN or an Inf", -3: "has a pivot that is not a row number (pivots are 0-based)"}
+INFO_MEANINGS = {
+    -1: "has a NaN or an Inf, or overflows when factored",
+    -3: "has a pivot that is not a row number (pivots are 0-based)",
+}
 REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
 SINGLE_TYPES = ("float16", "bfloat16", "float32", "complex32", "complex64")
 
@@ -62,9 +65,10 @@ class Call:
                 raise TypeError(
                     f"{self.operation}: {owner} is a {package} array, but {name} is a {found} array"
                 )
-            host = np.asarray(values[name])
-            native = host if host.dtype.isnative else host.astype(host.dtype.newbyteorder("="))
-            values[name] = self.framework.adopt(native, values[owner] if owner else None)
+            host = np.asanyarray(values[name])
+            if owner:  # what is wrong with it must not be lost on the way
+                host = Call(self.operation, **{name: host}).arrays[name]
+            values[name] = self.framework.adopt(host, values[owner] if owner else None)
         return values
 
     def _narrow(self, pivots: Array, type_name: str) -> Array:

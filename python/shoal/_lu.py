@@ -161,7 +161,7 @@ def inv(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
 
 
 def det(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
-    """The determinant of each matrix. It overflows or underflows only if its own value does."""
+    """The determinant of each matrix. The product of its pivots leaves the range only if the result does."""
     call = Call("det", a=a)
     results = call.run([call.square("a")], [((), call.type)], with_info=check or return_info)
     return call.finish(_scalar_if_alone(results[0]), results[-1], check, return_info)

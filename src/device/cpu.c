@@ -3,6 +3,7 @@
 #include <fenv.h>
 #include <omp.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 #include "core/array.h"
 #include "core/error.h"
@@ -12,7 +13,7 @@
 typedef enum { BASELINE, AVX2, AVX512 } instruction_set;
 
 /* Waking a thread takes a few microseconds, and so does each trip to the queue of work. */
-enum { LEAST_COST_OF_A_THREAD = 20000, RANGES_FOR_A_THREAD = 8, PAGE_BYTES = 4096 };
+enum { LEAST_COST_OF_A_THREAD = 20000, RANGES_FOR_A_THREAD = 8, PAGE_BYTES = 4096, STACK_BYTES = 16 << 20 };
 
 static instruction_set chosen;
 
@@ -32,9 +33,20 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
 int cpu_build(shoal_type type) { return 4 * (int)chosen + (int)type - SHOAL_F32; }
 int cpu_lanes(shoal_type type) { return (16 << chosen) / type_size(real_type(type)); }
 
-static int thread_count(const shoal_context *context, const cpu_work *work) {
+/* OpenMP and OpenBLAS end the process if they cannot map a stack or a buffer, so this is asked first. */
+static bool can_map(size_t bytes) {
+    void *memory =
+        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return memory != MAP_FAILED && munmap(memory, bytes) == 0;
+}
+
+int allowed_threads(const shoal_context *context) {
     if (is_forked_child()) return 1; /* libgomp would wait for ever for the parent's threads */
-    int threads = context->threads ? MIN(context->threads, omp_get_num_procs()) : omp_get_max_threads();
+    return context->threads ? MIN(context->threads, omp_get_num_procs()) : omp_get_max_threads();
+}
+
+int threads_for(const shoal_context *context, const cpu_work *work) {
+    int threads = allowed_threads(context);
     if (work->most_threads) threads = MIN(threads, work->most_threads);
     const double worthwhile = work->cost * (double)work->count / LEAST_COST_OF_A_THREAD;
     if (worthwhile < threads) threads = MAX((int)worthwhile, 1);
@@ -42,33 +54,39 @@ static int thread_count(const shoal_context *context, const cpu_work *work) {
 }
 
 /* The caller's thread may flush subnormals, as XLA's do, or trap on NaN. Results must not depend on that. */
-static bool run_range(const cpu_work *work, i64 first, i64 count, void *scratch) {
+static void run_range(const cpu_work *work, i64 first, i64 count, void *scratch) {
     fenv_t callers;
     fegetenv(&callers);
     fesetenv(FE_DFL_ENV);
-    const bool done = work->kernel(work->job, first, count, scratch);
+    work->kernel(work->job, first, count, scratch);
     fesetenv(&callers);
-    return done;
 }
 
+/* False if there is no room for the threads. */
 static bool run_threads(const cpu_work *work, int threads, char *scratch, size_t scratch_step) {
+    static _Thread_local int started = 1; /* OpenMP keeps each caller's last team */
+    if (threads > started && !can_map((size_t)(threads - started) * STACK_BYTES)) return false;
+    started = threads;
     const i64 range = ROUND_UP(CEIL_DIV(work->count, (i64)threads * RANGES_FOR_A_THREAD), work->grain);
-    bool done = true;
-#pragma omp parallel for num_threads(threads) schedule(dynamic) reduction(&& : done)
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (i64 first = 0; first < work->count; first += range)
-        done &= run_range(work, first, MIN(range, work->count - first),
-                          scratch + scratch_step * omp_get_thread_num());
-    return done;
+        run_range(work, first, MIN(range, work->count - first),
+                  scratch + scratch_step * omp_get_thread_num());
+    return true;
 }
 
 shoal_status run_on_cpu(const shoal_context *context, const cpu_work *work) {
-    const int threads = thread_count(context, work);
+    const int threads = threads_for(context, work);
     const size_t step = ROUND_UP(work->scratch_bytes + 1, PAGE_BYTES);
     size_t bytes = 0;
     char *scratch = __builtin_mul_overflow(step, threads, &bytes) ? NULL : aligned_alloc(64, bytes);
     if (!scratch) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %d × %zu bytes of scratch", threads, step);
-    const bool done =
-        threads == 1 ? run_range(work, 0, work->count, scratch) : run_threads(work, threads, scratch, step);
+    if (work->unchecked_bytes && !can_map(work->unchecked_bytes + (size_t)(threads - 1) * STACK_BYTES)) {
+        free(scratch);
+        return fail(SHOAL_OUT_OF_MEMORY, "no memory for %zu bytes of OpenBLAS's buffers",
+                    work->unchecked_bytes);
+    }
+    if (threads == 1 || !run_threads(work, threads, scratch, step)) run_range(work, 0, work->count, scratch);
     free(scratch);
-    return done ? SHOAL_OK : fail(SHOAL_OUT_OF_MEMORY, "no memory for scratch");
+    return SHOAL_OK;
 }

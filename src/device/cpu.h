@@ -3,8 +3,8 @@
 #include "kernel/base.h"
 #include "shoal.h"
 
-/* Does matrices first to first + count - 1, and is false only if it ran out of memory. */
-typedef bool cpu_kernel(const void *job, i64 first, i64 count, void *scratch);
+/* Does matrices first to first + count - 1. */
+typedef void cpu_kernel(const void *job, i64 first, i64 count, void *scratch);
 
 /* Within a kernel's file: `name`, with the instruction set and type that it is being built for. */
 #define CPU_KERNEL(name) JOIN(name, CPU_KERNEL_SUFFIX)
@@ -27,10 +27,15 @@ typedef struct {
     cpu_kernel *kernel;
     const void *job;
     i64 count;
-    int grain;            /* the kernel's ranges start at multiples of this */
-    double cost;          /* of one matrix, very roughly in nanoseconds */
-    size_t scratch_bytes; /* for each thread, aligned for any vector */
-    int most_threads;     /* 0 for no limit but the context's */
+    int grain;              /* the kernel's ranges start at multiples of this */
+    double cost;            /* of one matrix, very roughly in nanoseconds */
+    size_t scratch_bytes;   /* for each thread, aligned for any vector */
+    int most_threads;       /* 0 for no limit but the context's */
+    size_t unchecked_bytes; /* that OpenBLAS may map meanwhile */
 } cpu_work;
+
+/* How many threads the context allows, and how many of those the work is worth. */
+int allowed_threads(const shoal_context *context);
+int threads_for(const shoal_context *context, const cpu_work *work);
 
 shoal_status run_on_cpu(const shoal_context *context, const cpu_work *work);

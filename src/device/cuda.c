@@ -142,7 +142,8 @@ static shoal_status cuda_open(gpu_device *gpu) {
                  {CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN, &gpu->shared_bytes}};
     for (int i = 0; i < LENGTH(facts); i++)
         TRY(checked(cu.attribute(facts[i].value, facts[i].attribute, device), "describe the GPU"));
-    if (major < 7) return fail(SHOAL_UNAVAILABLE, "its compute capability is %d.%d, below 7.0", major, minor);
+    if (10 * major + minor < 75)
+        return fail(SHOAL_UNAVAILABLE, "its compute capability is %d.%d, below 7.5", major, minor);
     snprintf(gpu->target, sizeof gpu->target, "sm_%d%d", major, minor);
     gpu->most_blocks = most_blocks;
     gpu->most_threads = INT64_MAX;

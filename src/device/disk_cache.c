@@ -95,7 +95,9 @@ void write_cached(const char *key, binary code) {
     if (folder < 0) return;
     char name[NAME_BYTES], draft[2 * NAME_BYTES];
     name_file(key, name);
-    snprintf(draft, sizeof draft, "%s.%d.draft", name, gettid());
+    uint64_t unique = 0;
+    if (getentropy(&unique, sizeof unique)) unique = gettid();
+    snprintf(draft, sizeof draft, "%s.%016" PRIx64 ".draft", name, unique);
     const int file = openat(folder, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR);
     if (file >= 0) {
         const uint64_t sum = checksum(key, code);

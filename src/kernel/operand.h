@@ -50,9 +50,8 @@ INLINE group group_at(const batch_shape *batch, i64 first, int size) {
 /* How an operand lies in memory: a sum of these. */
 enum {
     COLUMN_MAJOR = 1, /* elements are closer down a column than along a row */
-    DENSE = 2,        /* no gaps within a matrix */
-    PACKED = 4,       /* dense, and no gaps between matrices */
-    ALIGNED = 8       /* packed, from a multiple of 16 bytes */
+    PACKED = 2,       /* no gaps within or between matrices */
+    ALIGNED = 4       /* packed, from a multiple of 16 bytes */
 };
 
 #ifndef __CUDACC__
@@ -62,8 +61,7 @@ INLINE int layout_of(const batch_shape *batch, const operand *array, i64 rows, i
     const int order = by_columns ? COLUMN_MAJOR : 0;
     if (rows > 1 && down != (by_columns ? 1 : columns) * size) return order;
     if (columns > 1 && across != (by_columns ? rows : 1) * size) return order;
-    if (batch->dims > 1 || (batch->count > 1 && array->batch_step[0] != rows * columns * size))
-        return order | DENSE;
-    return order | DENSE | PACKED | ((size_t)array->data % 16 ? 0 : ALIGNED);
+    if (batch->dims > 1 || (batch->count > 1 && array->batch_step[0] != rows * columns * size)) return order;
+    return order | PACKED | ((size_t)array->data % 16 ? 0 : ALIGNED);
 }
 #endif

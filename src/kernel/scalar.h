@@ -81,12 +81,14 @@ INLINE integer clamped(integer i, int low, int high) {
 /* 2^e, for 1 - EXPONENT_BIAS <= e <= EXPONENT_BIAS. */
 INLINE real power_of_two(integer e) { return from_exponent_field(e + EXPONENT_BIAS); }
 
-/* The e that brings x 2^-e near 1: within [1, 2), or between ulp and 8 at the ends of the range. */
-INLINE integer exponent_of(real x) {
-    const integer field = exponent_field(x);
+/* An e for which 2^-e is normal, from an exponent field. */
+INLINE integer unbiased(integer field) {
     return select_integer(field < 2 * EXPONENT_BIAS, field, integer_of(2 * EXPONENT_BIAS - 1)) -
            EXPONENT_BIAS;
 }
+
+/* The e that brings x 2^-e near 1: within [1, 2), or between ulp and 8 at the ends of the range. */
+INLINE integer exponent_of(real x) { return unbiased(exponent_field(x)); }
 
 /* 1 / d as an exact scaling and a moderate factor, so that neither a subnormal d nor |d|² overflows.
    Dividing by zero gives zero. */
@@ -97,11 +99,11 @@ typedef struct {
 
 /* `size` is magnitude(d), or has its exponent. */
 INLINE divisor sized_divisor(scalar d, real size) {
-    const real scale = power_of_two(-exponent_of(size));
+    /* To just under 1, so that a scaled dividend overflows only if the quotient does. */
+    const real scale = power_of_two(-unbiased(exponent_field(size) + 1));
     const scalar near_one = scaled(d, scale);
 #if IS_COMPLEX
-    const real never_zero =
-        real_of((number)(IS_DOUBLE ? 1e-100 : 1e-30)); /* and lost in rounding otherwise */
+    const real never_zero = real_of((number)(IS_DOUBLE ? 1e-100 : 1e-30)); /* else lost in rounding */
     const real square =
         multiply_add(near_one.re, near_one.re, multiply_add(near_one.im, near_one.im, never_zero));
     const divisor result = {scale, scaled(conjugated(near_one), moderate_reciprocal(square))};

@@ -7,7 +7,7 @@
 #include "lu/plan.h"
 #include "lu/run.h"
 
-enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256, PIECES_TO_FILL_THE_CORES = 1024 };
+enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256 };
 
 /* Notes the layouts, and tells whether the matrices are square and every operand is one run of memory. */
 static bool is_packed(lu_job *job, shoal_type type) {
@@ -51,8 +51,8 @@ static shoal_status run_regime(const shoal_context *context, shoal_type type, lu
 shoal_status run_lu_on_cpu(const shoal_context *context, shoal_type type, lu_job *job) {
     const regime regime = plan_for_cpu(type, job->form, job->batch.count);
     const i64 least = regime == LANE ? LANE_CHUNK : MAX(LAPACK_CHUNK, 4 * (i64)job->form.rows);
+    const i64 wanted = (i64)allowed_threads(context) * (regime == LANE ? cpu_lanes(type) : 2);
     lu_job spans;
-    if (split_right_hand_sides(job, PIECES_TO_FILL_THE_CORES, least, &spans))
-        TRY(run_regime(context, type, &spans, regime));
-    return run_regime(context, type, job, regime);
+    if (split_right_hand_sides(job, wanted, least, &spans)) TRY(run_regime(context, type, &spans, regime));
+    return is_idle(job) ? SHOAL_OK : run_regime(context, type, job, regime);
 }

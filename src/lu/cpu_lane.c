@@ -3,7 +3,7 @@
 #include "lu/cpu.h"
 #include "lu/lane.h"
 
-bool CPU_KERNEL(lu_lanes)(const void *work, i64 first, i64 count, void *scratch) {
+void CPU_KERNEL(lu_lanes)(const void *work, i64 first, i64 count, void *scratch) {
     const lu_job *job = work;
     const lu_form form = job->form;
     const lane_memory memory = lane_memory_of(form, PARTS);
@@ -15,5 +15,4 @@ bool CPU_KERNEL(lu_lanes)(const void *work, i64 first, i64 count, void *scratch)
         const group g = {&job->batch, first + done, (int)MIN(LANES, count - done)};
         run_lanes(job, form, g, h);
     }
-    return true;
 }

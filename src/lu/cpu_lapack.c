@@ -17,7 +17,8 @@
 #define ROUTINE(name) OPENBLAS(z##name##_)
 #endif
 
-void ROUTINE(getrf)(const int *m, const int *n, scalar *a, const int *lda, int *pivots, int *info);
+typedef void lu_routine(const int *m, const int *n, scalar *a, const int *lda, int *pivots, int *info);
+lu_routine ROUTINE(getrf), ROUTINE(getrf2);
 void ROUTINE(getri)(const int *n, scalar *a, const int *lda, const int *pivots, scalar *work,
                     const int *lwork, int *info);
 void ROUTINE(trsv)(const char *uplo, const char *trans, const char *diag, const int *n, const scalar *a,
@@ -45,40 +46,42 @@ static void shift_pivots(int *pivots, int count, int by) {
     for (int k = 0; k < count; k++) pivots[k] += by;
 }
 
-static int prepare(const lu_job *job, i64 index, holding h) {
-    const lu_form form = job->form;
-    const int steps = step_count(form);
-    copy_in(h.a, view_of(&job->batch, &job->a, index), form.rows, form.columns);
+/* OpenBLAS's own routines multiply by a pivot's reciprocal, or skip the step, where that is out of range. */
+static bool has_extreme_pivot(view a, int steps) {
     for (int k = 0; k < steps; k++)
-        h.pivots[k] = is_given_pivots(form) ? *pivot_at(pivots_of(job, index), k) : k;
-    if (is_non_finite(h.a, form)) return NOT_FINITE;
-    if (form.task != SUBSTITUTE) {
-        int ignored = 0;
-        ROUTINE(getrf)(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
-        shift_pivots(h.pivots, steps, -1);
-    }
-    for (int k = 0; k < steps; k++)
-        if (!is_row(h.pivots[k], form.rows)) return form.task == SUBSTITUTE ? BAD_PIVOTS : NOT_FINITE;
-    if (form.task != SUBSTITUTE || divides(form.steps))
-        for (int k = 0; k < steps; k++)
-            if (is_zero(*at(h.a, k, k))) return k + 1;
-    return 0;
-}
-
-/* OpenBLAS multiplies by a pivot's reciprocal, or skips the step, where that would overflow. */
-static bool has_extreme_pivot(view a, lu_form form) {
-    if (form.task == SUBSTITUTE && !divides(form.steps)) return false;
-    for (int k = 0; k < step_count(form); k++)
         if (!is_zero(*at(a, k, k)) && abs(exponent_of(magnitude(*at(a, k, k)))) >= EXPONENT_BIAS - 1)
             return true;
     return false;
 }
 
-static bool redo_in_lanes(const lu_job *job, i64 index) {
-    void *scratch = aligned_alloc(VECTOR_BYTES, lane_memory_of(job->form, PARTS).vectors * VECTOR_BYTES);
-    const bool done = scratch && CPU_KERNEL(lu_lanes)(job, index, 1, scratch);
-    free(scratch);
-    return done;
+/* False if it overflows. */
+static bool factor(view source, holding h, lu_form form) {
+    int ignored = 0;
+    ROUTINE(getrf)(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
+    if (has_extreme_pivot(h.a, step_count(form))) { /* LAPACK's reference routine divides */
+        copy_in(h.a, source, form.rows, form.columns);
+        ROUTINE(getrf2)(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
+    }
+    shift_pivots(h.pivots, step_count(form), -1);
+    real probe = 0;
+    for (int k = 0; k < step_count(form); k++) probe = probed(probe, *at(h.a, k, k));
+    return !saw_non_finite(probe);
+}
+
+/* Leaves triangular factors in `h`, and gives `info`. */
+static int prepare(const lu_job *job, i64 index, holding h) {
+    const lu_form form = job->form;
+    const view source = view_of(&job->batch, &job->a, index);
+    copy_in(h.a, source, form.rows, form.columns);
+    if (is_non_finite(h.a, form) || (form.task != SUBSTITUTE && !factor(source, h, form))) return NOT_FINITE;
+    for (int k = 0; is_given_pivots(form) && k < form.rows; k++) {
+        h.pivots[k] = *pivot_at(pivots_of(job, index), k);
+        if (!is_row(h.pivots[k], form.rows)) return BAD_PIVOTS;
+    }
+    if (form.task != SUBSTITUTE || divides(form.steps))
+        for (int k = 0; k < step_count(form); k++)
+            if (is_zero(*at(h.a, k, k))) return k + 1;
+    return 0;
 }
 
 static void fill_with_nan(view x, i64 rows, i64 columns) {
@@ -100,10 +103,21 @@ static void rearrange(holding h, substitution s, int n, int columns, bool undoin
     }
 }
 
-static void solve_triangle(holding h, const char *uplo, int use, int n, int columns) {
-    const char *diag = use == UNIT ? "U" : "N";
+/* X = T⁻¹ X for lower triangular T, whatever the size of its pivots. */
+static void solve_carefully(view t, view x, int n, int columns) {
+    for (int j = 0; j < columns; j++)
+        for (int k = 0; k < n; k++) {
+            const scalar known = *at(x, k, j) = divided(*at(x, k, j), divisor_of(*at(t, k, k)));
+            for (int i = k + 1; i < n; i++) *at(x, i, j) = minus_product(*at(x, i, j), *at(t, i, k), known);
+        }
+}
+
+static void solve_triangle(holding h, bool upper, int use, int n, int columns) {
+    const char *uplo = upper ? "U" : "L", *diag = use == UNIT ? "U" : "N";
     const scalar one = scalar_of(1);
-    if (columns == 1)
+    if (use == NON_UNIT && has_extreme_pivot(h.a, n))
+        solve_carefully(upper ? reversed(h.a, n) : h.a, upper ? rows_reversed(h.x, n) : h.x, n, columns);
+    else if (columns == 1)
         ROUTINE(trsv)(uplo, "N", diag, &n, h.a.data, &h.leading, h.x.data, &columns);
     else
         ROUTINE(trsm)("L", uplo, "N", diag, &n, &columns, &one, h.a.data, &h.leading, h.x.data, &h.leading);
@@ -116,8 +130,8 @@ static void solve_all(const lu_job *job, view b, view result, holding h) {
         const int columns = (int)MIN(job->form.chunk, job->right_hand_sides - first);
         copy_in(h.x, from(b, 0, first), n, columns);
         rearrange(h, s, n, columns, false);
-        if (s.lower) solve_triangle(h, "L", s.lower, n, columns);
-        if (s.upper) solve_triangle(h, "U", s.upper, n, columns);
+        if (s.lower) solve_triangle(h, false, s.lower, n, columns);
+        if (s.upper) solve_triangle(h, true, s.upper, n, columns);
         rearrange(h, s, n, columns, true);
         copy_out(from(result, 0, first), h.x, n, columns);
     }
@@ -130,17 +144,16 @@ static void invert(holding h, int n) {
     ROUTINE(getri)(&n, h.a.data, &h.leading, h.pivots, h.x.data, &work, &ignored);
 }
 
-static bool run_matrix(const lu_job *job, i64 index, holding h) {
+static void run_matrix(const lu_job *job, i64 index, holding h) {
     const lu_form form = job->form;
     const view result = view_of(&job->batch, &job->result, index);
     const int info = prepare(job, index, h);
-    if (info >= 0 && has_extreme_pivot(h.a, form)) return redo_in_lanes(job, index);
     store_info(job, index, info);
     for (int k = 0; form.task == FACTOR && k < step_count(form); k++)
-        *pivot_at(pivots_of(job, index), k) = h.pivots[k];
+        *pivot_at(pivots_of(job, index), k) = info < 0 ? k : h.pivots[k];
     if (is_determinant(form)) {
-        store_determinant(job, form.task, index,
-                          diagonal_product(h.a, make_pivot_list(h.pivots, 1), form.rows), info < 0);
+        const product p = diagonal_product(h.a, make_pivot_list(h.pivots, 1), info < 0 ? 0 : form.rows);
+        store_determinant(job, form.task, index, p, info < 0);
     } else if (info < 0 || (info > 0 && needs_regular_matrix(form))) {
         fill_with_nan(result, form.rows, has_right_hand_sides(form) ? job->right_hand_sides : form.columns);
     } else if (has_right_hand_sides(form)) {
@@ -149,17 +162,14 @@ static bool run_matrix(const lu_job *job, i64 index, holding h) {
         if (form.task == INVERT) invert(h, form.rows);
         copy_out(result, h.a, form.rows, form.columns);
     }
-    return true;
 }
 
-bool CPU_KERNEL(lu_lapack)(const void *work, i64 first, i64 count, void *scratch) {
+void CPU_KERNEL(lu_lapack)(const void *work, i64 first, i64 count, void *scratch) {
     const lu_job *job = work;
     const lapack_memory memory = lapack_memory_of(job->form);
     scalar *elements = scratch;
     const holding h = {make_view(elements, 1, memory.leading),
                        make_view(elements + memory.x_at, 1, memory.leading), (int)memory.leading,
                        (int *)(elements + memory.pivots_at)};
-    for (i64 index = first; index < first + count; index++)
-        if (!run_matrix(job, index, h)) return false;
-    return true;
+    for (i64 index = first; index < first + count; index++) run_matrix(job, index, h);
 }

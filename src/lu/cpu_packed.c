@@ -47,7 +47,7 @@ static i64 run_whole_groups(const lu_job *job, i64 first, i64 count) {
     }
 }
 
-bool CPU_KERNEL(lu_packed)(const void *job, i64 first, i64 count, void *scratch) {
+void CPU_KERNEL(lu_packed)(const void *job, i64 first, i64 count, void *scratch) {
     const i64 done = run_whole_groups(job, first, count);
-    return CPU_KERNEL(lu_lanes)(job, first + done, count - done, scratch);
+    CPU_KERNEL(lu_lanes)(job, first + done, count - done, scratch);
 }

@@ -103,9 +103,8 @@ shoal_status run_lu_on_gpu(const shoal_context *context, shoal_type type, lu_job
     const gpu_plan plan = plan_for_gpu(context->gpu, type, job->form);
     const int team = plan.regime == LANE ? 1 : plan.regime == TEAM ? plan.lanes * plan.warps : plan.threads;
     const i64 wanted = (i64)context->gpu->processors * THREADS_TO_FILL_A_PROCESSOR / team;
-    const i64 least = plan.regime == BLOCKED ? MAX(BLOCKED_SPAN, job->form.task == SOLVE ? job->form.rows : 0)
-                                             : plan.most_chunk * MAX(plan.warps, 1);
+    const i64 least = plan.regime == BLOCKED ? BLOCKED_SPAN : plan.most_chunk * MAX(plan.warps, 1);
     lu_job spans;
     if (split_right_hand_sides(job, wanted, least, &spans)) TRY(run_plan(context, type, &spans, plan));
-    return run_plan(context, type, job, plan);
+    return is_idle(job) ? SHOAL_OK : run_plan(context, type, job, plan);
 }

@@ -28,6 +28,10 @@ INLINE bool copy_whole(view target, view source, i64 rows, i64 columns, bool con
     return copy_matrix(target, source, rows, columns, conjugate, with_factors());
 }
 
+INLINE bool has_non_finite(view a, i64 rows, i64 columns, substitution part) {
+    return copy_matrix(make_view(0, 0, 0), a, rows, columns, false, part);
+}
+
 INLINE void fill(view x, i64 rows, i64 columns, scalar on_diagonal, scalar elsewhere) {
     ROLLED_FOR (walk w = start_walk(rows, columns); walking(w); w = advanced(w))
         *at(x, w.row, w.column) = choose(w.row == w.column, on_diagonal, elsewhere);
@@ -45,7 +49,7 @@ INLINE int singularity(block_memory *memory, view a, int steps) {
 }
 
 INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_form form) {
-    if (copy_matrix(make_view(0, 0, 0), a, form.rows, form.rows, false, form.steps)) return NOT_FINITE;
+    if (has_non_finite(a, form.rows, form.rows, form.steps)) return NOT_FINITE;
     bool stray = false;
     if (SWAPS)
         ROLLED_FOR (int k = thread_index(); k < form.rows; k += THREADS)
@@ -56,13 +60,15 @@ INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_f
 
 INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form, view x,
                            i64 carried) {
-    if (copy_whole(lu, a, form.rows, form.columns, false)) {
-        ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
-        fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());
-        return NOT_FINITE;
+    if (!copy_whole(lu, a, form.rows, form.columns, false)) {
+        factor(memory, lu, pivots, form.rows, form.columns, x, carried);
+        const view diagonal = make_view(lu.data, lu.row_step + lu.column_step, 0);
+        if (!has_non_finite(diagonal, step_count(form), 1, with_factors()))
+            return singularity(memory, lu, step_count(form));
     }
-    factor(memory, lu, pivots, form.rows, form.columns, x, carried);
-    return singularity(memory, lu, step_count(form));
+    ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
+    fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());
+    return NOT_FINITE;
 }
 
 INLINE void substitute(block_memory *memory, view t, pivot_list pivots, substitution s, view x, int n,

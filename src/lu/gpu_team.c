@@ -38,8 +38,8 @@ INLINE team team_of(const lu_job *job, group g) {
 
 INLINE bool is_leader(team t) { return t.present && t.warp == 0 && team_lane() == 0; }
 
-/* Takes the staged matrix into registers, and tells whether it has a NaN or an Inf where it is read. */
-INLINE bool take_columns(team t, column *columns) {
+/* Takes the staged matrix into registers, and probes the part that is read. */
+INLINE real take_columns(team t, column *columns) {
     real probe = 0;
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
         UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
@@ -50,7 +50,7 @@ INLINE bool take_columns(team t, column *columns) {
                 TASK != SUBSTITUTE || (LOWER && UPPER) || reads(compiled_form().steps, row, col);
             probe = counts ? probed(probe, entry) : probe;
         }
-    return team_barrier_any(saw_non_finite(probe));
+    return probe;
 }
 
 /* 1 + the index of the first zero among diagonal[0], diagonal[step], ..., or 0. */
@@ -81,8 +81,10 @@ INLINE void put_factors(team t, const holding *h) {
 
 INLINE void put_inverse(team t, const holding *h) {
     divisor by[HELD_ROWS];
-    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
-        by[i] = divisor_of(t.diagonal[holds_row(i) ? h->position[i] : 0]);
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
+        const scalar own = t.diagonal[holds_row(i) ? h->position[i] : 0];
+        by[i] = divisor_of(scaled(own, taming(own)));
+    }
     UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++) {
         if (!holds_column(j, t.warp)) break;
         const int col = tagged_row(t.tags[held_column(j, t.warp)]);
@@ -99,12 +101,14 @@ INLINE void put_nan(team t) {
 /* Leaves the factors or the inverse in t.result, and gives `info`. */
 INLINE int transform(team t) {
     holding h;
-    const bool non_finite = take_columns(t, h.live);
+    const real probe = take_columns(t, h.live);
+    barrier();
+    h.probe = pivots_show_non_finite(compiled_form()) ? 0 : probe;
     h.tags = t.tags;
     h.diagonal = t.diagonal;
     h.multipliers = make_view(t.input.data, 1, ROWS);
     eliminate(&h, t.warp);
-    barrier();
+    const bool non_finite = team_barrier_any(saw_non_finite(h.probe));
     if (TASK == FACTOR) put_pivots(t, non_finite);
     int info = TASK == INVERT ? first_zero(t.diagonal, 1) : 0;
     if (non_finite || info)
@@ -120,7 +124,7 @@ INLINE int transform(team t) {
 
 INLINE int inspect_factors(team t) {
     column unused[HELD_COLUMNS];
-    const bool non_finite = take_columns(t, unused);
+    const bool non_finite = team_barrier_any(saw_non_finite(take_columns(t, unused)));
     bool stray = false;
     if (SWAPS)
         UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) stray |= !is_row(t.pivots[nearest_row(i)], ROWS);

@@ -30,6 +30,16 @@ INLINE bool has_right_hand_sides(lu_form form) { return form.task == SOLVE || fo
 INLINE bool is_determinant(lu_form form) { return form.task == DETERMINANT || form.task == LOG_DETERMINANT; }
 INLINE bool is_given_pivots(lu_form form) { return form.task == SUBSTITUTE && form.steps.swaps != NO_SWAPS; }
 
+/* A NaN or an Inf in a square matrix always reaches a pivot, as nothing skips a product with zero. So does an
+   overflow. Only other matrices have to be searched. */
+INLINE bool pivots_show_non_finite(lu_form form) {
+    return form.task != SUBSTITUTE && form.rows == form.columns;
+}
+
+INLINE bool is_idle(const lu_job *job) {
+    return has_right_hand_sides(job->form) && job->right_hand_sides == 0 && !job->info.data;
+}
+
 /* Whether `info` voids the results. Factors and determinants of a singular matrix are valid. */
 INLINE bool needs_regular_matrix(lu_form form) { return has_right_hand_sides(form) || form.task == INVERT; }
 

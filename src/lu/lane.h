@@ -78,8 +78,13 @@ INLINE void invert(holding h, int n) {
     const view t = transposed(h.a), y = transposed(h.x);
     SIZED_FOR (int i = 0; i < n; i++)
         SIZED_FOR (int j = 0; j < n; j++) *at(h.x, i, j) = scalar_of(i == j);
-    SIZED_FOR (int j = 0; j < n; j += BLOCK_ROWS)
-        solve_lower(from(t, j, j), false, h.by + j, 1, from(y, j, j), n - j, MIN(BLOCK_ROWS, n - j));
+    SIZED_FOR (int j = 0; j < n; j += BLOCK_ROWS) {
+        const int width = MIN(BLOCK_ROWS, n - j);
+        solve_lower(from(t, j, j), false, h.by + j, 1, from(y, j, j), n - j, width);
+        /* Dividing gave the block's own zeros a sign, which must not depend on the blocking. */
+        SIZED_FOR (int c = 1; c < width; c++)
+            SIZED_FOR (int i = 0; i < c; i++) *at(y, j + i, j + c) = scalar_of(0);
+    }
     solve_upper(t, true, h.by, y, n, n);
     SIZED_FOR (int k = n - 2; k >= 0; k--) exchange_rows(y, k, h.pivots[k], k + 1, n, n);
 }
@@ -106,8 +111,9 @@ INLINE void substitute(holding h, lu_form form, int columns) {
     if (s.conjugate) conjugate_all(h.x, n, columns);
 }
 
-INLINE mask is_non_finite(view a, lu_form form) {
+INLINE real probe_input(view a, lu_form form) {
     real probe = real_of(0);
+    if (pivots_show_non_finite(form)) return probe;
     SIZED_FOR (int i = 0; i < form.rows; i++) {
         real row_probe = real_of(0); /* short chains, which a CPU overlaps */
         SIZED_FOR (int j = 0; j < form.columns; j++)
@@ -115,7 +121,7 @@ INLINE mask is_non_finite(view a, lu_form form) {
                 row_probe = probed(row_probe, *at(a, i, j));
         probe += row_probe;
     }
-    return saw_non_finite(probe);
+    return probe;
 }
 
 INLINE integer info_of(holding h, lu_form form, mask non_finite) {
@@ -166,7 +172,7 @@ INLINE void store_solutions(const lu_job *job, lu_form form, group g, holding h,
 INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     const int rows = form.rows, columns = form.columns;
     load_columns(g, &job->a, form.a_layout, h.a, rows, columns, 0, columns);
-    const mask non_finite = is_non_finite(h.a, form);
+    real probe = probe_input(h.a, form);
     if (is_given_pivots(form)) load_integers(g, &job->pivots, form.pivots_layout, h.pivots, rows);
     const i64 bytes = (i64)rows * columns * ELEMENT_BYTES;
     if (form.task == FACTOR || form.task == INVERT)
@@ -176,6 +182,9 @@ INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     else if (divides(form.steps))
         SIZED_FOR (int k = 0; k < rows; k++) h.by[k] = divisor_of(*at(h.a, k, k));
 
+    if (form.task != SUBSTITUTE)
+        SIZED_FOR (int k = 0; k < step_count(form); k++) probe = probed(probe, *at(h.a, k, k));
+    const mask non_finite = saw_non_finite(probe);
     const integer info = info_of(h, form, non_finite);
     if (job->info.data) store_integer(g, &job->info, info);
     if (form.task == FACTOR) store_factors(job, form, g, h, non_finite);

@@ -8,10 +8,9 @@
 /* Following each row takes rows × steps work, but is parallel and coalesced. */
 enum { MOST_STEPS_TO_FOLLOW = 256, THREADS = 256 };
 
-static bool permute_on_cpu(const void *job, i64 first, i64 count, void *scratch) {
+static void permute_on_cpu(const void *job, i64 first, i64 count, void *scratch) {
     (void)scratch;
     for (i64 index = first; index < first + count; index++) permute_in_turn(job, index);
-    return true;
 }
 
 static shoal_status run(const shoal_context *context, const shoal_array *pivots,

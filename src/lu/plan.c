@@ -101,7 +101,7 @@ gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form) {
 
 /* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
 regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices) {
-    enum { ALWAYS_IN_LANES = 8, SMALL = 64 * 64, LARGE = 256 * 256, LARGE_BATCH = 128 };
+    enum { ALWAYS_IN_LANES = 8, SMALL = 64 * 64, LARGE = 192 * 192, LARGE_BATCH = 128 };
     const i64 numbers = (i64)form.rows * form.columns * (type == real_type(type) ? 1 : 2);
     if (MAX(form.rows, form.columns) <= ALWAYS_IN_LANES) return LANE;
     if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;

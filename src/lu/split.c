@@ -2,6 +2,8 @@
 
 bool split_right_hand_sides(lu_job *job, i64 wanted, i64 least, lu_job *spans) {
     enum { FEWEST_SPANS = 4 };
+    if (job->form.task == SOLVE)
+        least = ROUND_UP(MAX(job->form.rows, 1), least); /* each span factors again */
     const i64 count = MIN(wanted / job->batch.count, job->right_hand_sides / least);
     if (count < FEWEST_SPANS) return false;
     const i64 span = job->right_hand_sides / count / least * least, extent = job->right_hand_sides / span;

@@ -13,6 +13,7 @@ enum { STEPS = MIN(ROWS, COLUMNS), OWN_STEPS = MIN(HELD_COLUMNS, STEPS) };
 typedef struct {
     column live[HELD_COLUMNS], finished[OWN_STEPS];
     int position[HELD_ROWS]; /* -1 for a slot past the last row */
+    real probe;              /* has seen the pivots of the steps that this warp led */
     /* Shared, for each step: its pivot's tag, an inverse's pivot, and the followers' multipliers. */
     int *tags;
     scalar *diagonal;
@@ -63,8 +64,7 @@ INLINE void update(holding *h, column multipliers, int row, int count) {
 }
 
 /* The same for a whole warp, where one branch on the row's slot spares a choice among slots for each column.
-   Were the test an equality, the compiler could index by row / LANES, and move the columns out of registers.
- */
+   An equality test would let the compiler index by row / LANES, and move the columns out of registers. */
 INLINE void update_by_slot(holding *h, column multipliers, int row) {
     UNROLLED_FOR (int slot = 0; slot < HELD_ROWS; slot++)
         if ((unsigned)(row - slot * LANES) < LANES)
@@ -72,10 +72,25 @@ INLINE void update_by_slot(holding *h, column multipliers, int row) {
                 subtract_multiple(&h->live[j], multipliers, shuffle(h->live[j].at[slot], row, LANES));
 }
 
+/* Gauss-Jordan divides a row by its pivot only at the end. Under a large pivot the row could overflow before
+   then, so it is scaled by this at once. */
+INLINE real taming(scalar pivot) {
+    const int exponent = exponent_of(magnitude(pivot));
+    return exponent > MANTISSA_BITS ? power_of_two(-exponent) : 1;
+}
+
+INLINE void tame_row(holding *h, int row, real scale) {
+    if (__builtin_expect(scale == 1, true)) return;
+    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
+        UNROLLED_FOR (int j = 0; j < HELD_COLUMNS; j++)
+            h->live[j].at[i] = scaled(h->live[j].at[i], held_row(i) == row ? scale : 1);
+}
+
 /* Step k, within the stage that finishes the leader's columns `first` to end - 1. */
 INLINE void lead(holding *h, int k, int first, int end) {
     const pivot p = find_pivot(h->live[0], h->position, k);
     const column multipliers = take_multipliers(h, k, p);
+    h->probe = probed(h->probe, p.value);
     if (team_lane() == 0) h->tags[k] = tag_of(p.position, p.row);
     if (team_lane() == 0 && TASK == INVERT) h->diagonal[k] = p.value;
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
@@ -83,6 +98,7 @@ INLINE void lead(holding *h, int k, int first, int end) {
     retire_column(h, first, end);
     exchange_positions(h, k, p.row, p.position);
     update(h, multipliers, p.row, HELD_COLUMNS - (TASK == INVERT ? 0 : first + 1));
+    if (TASK == INVERT) tame_row(h, p.row, taming(p.value));
     if (WARPS > 1) barrier_from_anywhere();
 }
 
@@ -100,12 +116,14 @@ INLINE void follow(holding *h, int first, int end, bool updating) {
             update_by_slot(h, multipliers, tagged_row(tag));
         else
             update(h, multipliers, tagged_row(tag), HELD_COLUMNS);
+        if (TASK == INVERT) tame_row(h, tagged_row(tag), taming(h->diagonal[k]));
     }
 }
 
 /* P A = L U, leaving a warp's columns in `finished` and, for a wide matrix, then in `live`.
 
-   For an inverse it is Gauss-Jordan, which leaves in `live` the rows of A⁻¹ Pᵀ, each times its pivot. */
+   For an inverse it is Gauss-Jordan, which leaves in `live` the rows of A⁻¹ Pᵀ, each times its tamed pivot.
+ */
 INLINE void eliminate(holding *h, int warp) {
     enum { STEPS_IN_STAGE = TASK == INVERT ? OWN_STEPS : STAGE };
     const int start = held_column(0, warp);

@@ -1,5 +1,6 @@
 """What Shoal needs from a kind of array."""
 
+import contextlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from types import ModuleType
@@ -65,12 +66,6 @@ class PointerFramework(Framework):
         """Whether the array may be overwritten, which it then will be."""
         return True
 
-    def _replaces(self, spare: Array, output: Output) -> bool:
-        if spare is None or tuple(spare.shape) != output.shape:
-            return False
-        steps = zip(output.shape, self.view(spare).strides, strict=False)
-        return all(stride or extent == 1 for extent, stride in steps) and self.claim(spare)
-
     def run(
         self,
         operation: str,
@@ -85,9 +80,16 @@ class PointerFramework(Framework):
                 where = f"{inputs[0].name} is on {like.device}, but {other.name} is on {other.array.device}"
                 raise ValueError(f"{operation}: {where}")
         context = self.context(like)
-        results = [spare] if self._replaces(spare, outputs[0]) else []
-        results += [self.empty(output, like) for output in outputs[len(results) :]]
-        self.call(context, operation, options, [given.array for given in inputs] + results)
+        arrays = [given.array for given in inputs]
+        rest = [self.empty(output, like) for output in outputs[1:]]
+        if spare is not None and tuple(spare.shape) == outputs[0].shape and self.claim(spare):
+            with contextlib.suppress(
+                ValueError
+            ):  # it overlaps itself or another input, and nothing was written
+                self.call(context, operation, options, [*arrays, spare, *rest])
+                return [spare, *rest]
+        results = [self.empty(outputs[0], like), *rest]
+        self.call(context, operation, options, arrays + results)
         return results
 
     def call(self, context: Context, operation: str, options: tuple[int, ...], arrays: list[Array]) -> None:

@@ -1,3 +1,4 @@
+import sys
 from functools import lru_cache
 
 import torch
@@ -23,6 +24,11 @@ def _gpu_context(device: int, stream: int) -> Context:
     context.call("set_stream", stream)
     context.use_allocator(allocate, torch.cuda.caching_allocator_delete)
     return context
+
+
+def _is_tracing() -> bool:
+    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
+    return bool(torch.jit.is_tracing() or (make_fx and make_fx.get_proxy_mode()))
 
 
 class Adapter(PointerFramework):
@@ -56,6 +62,8 @@ class Adapter(PointerFramework):
         return like.new_empty(output.shape, dtype=getattr(torch, output.type))
 
     def context(self, like: Array) -> Context:
+        if _is_tracing():
+            raise NotImplementedError("PyTorch's tracers cannot see Shoal's calls, and would leave them out")
         if like.is_cuda:
             device = like.get_device()
             return _gpu_context(device, torch.cuda.current_stream(device).cuda_stream)
