@@ -34,6 +34,8 @@ GPU_PEERS: dict[str, Peer] = {
     "PyTorch": frameworks.torch_peer,
     "JAX": frameworks.jax_peer,
 }
+# Timed only if they are named.
+OTHERS: dict[str, Peer] = {"Shoal from JAX": ours.through_jax, "Shoal from CuPy": ours.through_cupy}
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -55,7 +57,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--mebibytes", type=float, help="of input matrices: 256 on a GPU and 64 on the CPU unless given")
     add("--batch", type=int, help="a number of matrices, in place of --mebibytes")
     add("--threads", type=int, default=1, help="Shoal's, on the CPU; the peers and the copy have one")
-    add("--peers", nargs="*", choices=[*CPU_PEERS, *GPU_PEERS], help="all for the device unless given")
+    add(
+        "--peers",
+        nargs="*",
+        choices=[*CPU_PEERS, *GPU_PEERS, *OTHERS],
+        help="all for the device unless given",
+    )
     add("--repeats", type=int, default=5, help="the median of this many runs counts")
     add("--output", type=Path, default=Path("results/bench"), help="gets .csv, .md and .png")
     return parser.parse_args()
@@ -113,7 +120,7 @@ def main() -> None:
     on_cpu = options.device == "cpu"
     peers = dict(CPU_PEERS if on_cpu else GPU_PEERS)
     if options.peers is not None:
-        peers = {name: (CPU_PEERS | GPU_PEERS)[name] for name in options.peers}
+        peers = {name: (CPU_PEERS | GPU_PEERS | OTHERS)[name] for name in options.peers}
     size = (options.mebibytes or (64 if on_cpu else 256)) * 2**20
     rows = []
     for operation, type_name, n in (

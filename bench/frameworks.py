@@ -27,9 +27,16 @@ def torch_peer(problem: Problem) -> Contender:
     return Contender(lambda: problem.waited(function(*inputs, **options)))
 
 
-def jax_peer(problem: Problem) -> Contender:
+def jax_inputs(problem: Problem) -> list[Any]:
     jax = importlib.import_module("jax")
     jax.config.update("jax_enable_x64", True)
+    if problem.device == "cpu":
+        return list(jax.device_put(problem.inputs, jax.devices("cpu")[0]))
+    return [jax.dlpack.from_dlpack(x.contiguous()) for x in problem.inputs]
+
+
+def jax_peer(problem: Problem) -> Contender:
+    jax = importlib.import_module("jax")
     linalg = importlib.import_module("jax.scipy.linalg")
     special: dict[str, Callable[..., Any]] = {
         "lu_factor": linalg.lu_factor,
@@ -37,8 +44,5 @@ def jax_peer(problem: Problem) -> Contender:
         "solve_triangular": linalg.solve_triangular,
     }
     function = jax.jit(special.get(problem.operation) or getattr(jax.numpy.linalg, problem.operation))
-    if problem.device == "cpu":
-        inputs = jax.device_put(problem.inputs, jax.devices("cpu")[0])
-    else:
-        inputs = [jax.dlpack.from_dlpack(x.contiguous()) for x in problem.inputs]
+    inputs = jax_inputs(problem)
     return Contender(lambda: jax.block_until_ready(function(*inputs)))

@@ -1,7 +1,13 @@
 """Shoal's contenders, and the copy that bounds them."""
 
+import importlib
+import sys
+from collections.abc import Callable
+from functools import partial
+
 import shoal
 from bench.accuracy import Array
+from bench.frameworks import jax_inputs
 from bench.problem import Contender, Problem
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import PointerFramework
@@ -25,10 +31,25 @@ def through_c(problem: Problem, outputs: list[Array]) -> Contender:
     return Contender(run)
 
 
-def through_python(problem: Problem) -> Contender:
-    inputs, function = problem.inputs, getattr(shoal, problem.operation)
+def _python_call(problem: Problem, inputs: list[Array]) -> Callable[[], Array]:
     arguments = [inputs[:2], inputs[2]] if problem.operation == "lu_solve" else inputs
-    return Contender(lambda: problem.waited(function(*arguments)))
+    return partial(getattr(shoal, problem.operation), *arguments)
+
+
+def through_python(problem: Problem) -> Contender:
+    """With NumPy's arrays on the CPU, and PyTorch's on a GPU."""
+    call = _python_call(problem, problem.inputs)
+    return Contender(lambda: problem.waited(call()))
+
+
+def through_jax(problem: Problem) -> Contender:
+    call = _python_call(problem, jax_inputs(problem))
+    return Contender(lambda: sys.modules["jax"].block_until_ready(call()))
+
+
+def through_cupy(problem: Problem) -> Contender:
+    call = _python_call(problem, [importlib.import_module("cupy").from_dlpack(x) for x in problem.inputs])
+    return Contender(lambda: problem.waited(call()))
 
 
 def copy(problem: Problem, outputs: list[Array]) -> Contender:

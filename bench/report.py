@@ -8,8 +8,6 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
-OURS = ("Shoal", "Shoal from Python")
-
 
 class Row(NamedTuple):
     operation: str
@@ -26,7 +24,9 @@ def _names(rows: list[Row]) -> list[str]:
 
 
 def _cells(row: Row, names: list[str]) -> list[str]:
-    best = min((time for name, time in row.times.items() if name not in (*OURS, "copy")), default=math.nan)
+    best = min(
+        (time for name, time in row.times.items() if not name.startswith(("Shoal", "copy"))), default=math.nan
+    )
     figures = [row.times.get(name, math.nan) for name in names]
     figures += [best / row.times["Shoal"], row.times["Shoal"] / row.target, row.error_ratio]
     return [

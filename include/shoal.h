@@ -65,7 +65,7 @@ shoal_status shoal_wait(shoal_context *context);
 /* ---- Arrays ---- */
 
 /* Complex numbers are (real, imaginary) pairs. */
-typedef enum { SHOAL_F32 = 1, SHOAL_F64, SHOAL_C64, SHOAL_C128, SHOAL_I32 } shoal_type;
+typedef enum { SHOAL_NO_TYPE, SHOAL_F32, SHOAL_F64, SHOAL_C64, SHOAL_C128, SHOAL_I32 } shoal_type;
 
 enum { SHOAL_MAX_DIMS = 8 };
 

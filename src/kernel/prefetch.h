@@ -25,8 +25,10 @@ INLINE void prefetch_element(prefetcher *ahead, scalar known) {
 #endif
 #ifdef SIMD_LANES
     UNROLLED_FOR (size_t line = 0; line < sizeof(scalar); line += 64) {
+        /* NOLINTBEGIN(performance-no-int-to-ptr): these addresses are never read */
         __builtin_prefetch((const void *)(ahead->input + line), 0, 2);
         __builtin_prefetch((const void *)(ahead->output + line), 0, 2);
+        /* NOLINTEND(performance-no-int-to-ptr) */
     }
 #endif
     ahead->input += sizeof(scalar);

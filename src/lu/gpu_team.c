@@ -46,8 +46,8 @@ INLINE real take_columns(team t, column *columns) {
             const int row = nearest_row(i),
                       col = holds_column(j, t.warp) ? held_column(j, t.warp) : COLUMNS - 1;
             const scalar entry = columns[j].at[i] = *at(t.input, row, col);
-            const bool counts =
-                TASK != SUBSTITUTE || (LOWER && UPPER) || reads(compiled_form().steps, row, col);
+            const bool counts = TASK != SUBSTITUTE || (LOWER != NO_TRIANGLE && UPPER != NO_TRIANGLE) ||
+                                reads(compiled_form().steps, row, col);
             probe = counts ? probed(probe, entry) : probe;
         }
     return probe;

@@ -77,7 +77,7 @@ INLINE void repeat_elimination(holding h, int n, int columns) {
 INLINE void invert(holding h, int n) {
     const view t = transposed(h.a), y = transposed(h.x);
     SIZED_FOR (int i = 0; i < n; i++)
-        SIZED_FOR (int j = 0; j < n; j++) *at(h.x, i, j) = scalar_of(i == j);
+        SIZED_FOR (int j = 0; j < n; j++) *at(h.x, i, j) = scalar_of((number)(i == j));
     SIZED_FOR (int j = 0; j < n; j += BLOCK_ROWS) {
         const int width = MIN(BLOCK_ROWS, n - j);
         solve_lower(from(t, j, j), false, h.by + j, 1, from(y, j, j), n - j, width);

@@ -29,7 +29,8 @@ INLINE column take_multipliers(holding *h, int k, pivot p) {
         const bool changes = (held_row(i) != p.row) & (TASK == INVERT || h->position[i] >= k);
         const divisor by_or_zero = {select_real(changes, by.scale, 0), by.factor};
         multipliers.at[i] = divided(c->at[i], by_or_zero);
-        c->at[i] = TASK == INVERT ? scalar_of(!changes) : choose(changes, multipliers.at[i], c->at[i]);
+        c->at[i] =
+            TASK == INVERT ? scalar_of((number)!changes) : choose(changes, multipliers.at[i], c->at[i]);
     }
     return multipliers;
 }

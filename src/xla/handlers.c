@@ -71,7 +71,7 @@ static shoal_type type_of(XLA_FFI_DataType type) {
            : type == XLA_FFI_DataType_C64  ? SHOAL_C64
            : type == XLA_FFI_DataType_C128 ? SHOAL_C128
            : type == XLA_FFI_DataType_S32  ? SHOAL_I32
-                                           : 0;
+                                           : SHOAL_NO_TYPE;
 }
 
 /* Buffers are packed and row-major. The operation refuses one with too many dimensions. */

@@ -148,9 +148,11 @@ static void test_bad_arguments_write_nothing(void) {
     REFUSES(shoal_pivots_to_permutation(context, pivots, pivots), "permutation overlaps pivots");
     REFUSES(shoal_pivots_to_permutation(context, pivots, shoal_vectors(device->order, SHOAL_I32, 2, 1)),
             "has only 1");
+    /* NOLINTBEGIN(clang-analyzer-optin.core.EnumCastOutOfRange): that is the test */
     REFUSES(shoal_lu_solve(context, 3, a, pivots, b, x, info), "op is 3");
     REFUSES(shoal_solve_triangular(context, 2, 0, 0, a, b, x, info), "triangle is 2");
     REFUSES(shoal_solve_triangular(context, 0, 0, 2, a, b, x, info), "diagonal is 2");
+    /* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
     REFUSES(shoal_set_threads(context, -1), "threads is -1");
     REFUSES(shoal_copy(context, NULL, &got, 1), "to is null");
     fetch();

@@ -13,7 +13,10 @@ static const emulated_block *current_block;
     }
 
 INLINE char *shared_memory(void) { return current_block->shared; }
-INLINE int thread_index(void) { return current_block->thread; }
+INLINE int thread_index(void) {
+    if (current_block->thread < 0 || current_block->thread >= THREADS) __builtin_unreachable();
+    return current_block->thread;
+}
 INLINE bool barrier_any(bool value) { return current_block->barrier(value); }
 INLINE void barrier(void) { barrier_any(false); }
 INLINE void barrier_from_anywhere(void) { barrier(); }
