@@ -100,9 +100,9 @@ def test_solve_triangular(backend, case):
         assert not info.any()
 
 
-@cases([2, 3, 4, 8, 20, 50, 140])
+@cases([1, 2, 3, 4, 8, 12, 20, 50, 140])
 def test_any_number_of_right_hand_sides(backend, case):
-    for batch, columns in [(35, case.rows if case.rows < 10 else 3), (9, 37), (1, 1301)]:
+    for batch, columns in [(35, case.rows if case.rows < 10 else 3), (9, 11), (9, 37), (1, 1301)]:
         a, b = (
             normal((batch, case.rows, case.rows), case.dtype),
             normal((batch, case.rows, columns), case.dtype),
@@ -110,8 +110,8 @@ def test_any_number_of_right_hand_sides(backend, case):
         x, info = shoal.solve(a, b, return_info=True)
         assert passes(solve_ratio(a, b, x))
         assert not info.any()
-    x = shoal.lu_solve(shoal.lu_factor(a), b.copy(), trans=1, overwrite_b=True)
-    assert passes(solve_ratio(a.mT, b, x))
+    x = shoal.lu_solve(shoal.lu_factor(a), b.copy(), trans=2, overwrite_b=True)
+    assert passes(solve_ratio(a.mT.conj(), b, x))
 
 
 @pytest.mark.only("cpu")

@@ -26,7 +26,7 @@ def mixed_batch(n, dtype):
 @cases(SIZES)
 def test_solutions_of_bad_matrices_are_nan(backend, case):
     good, mixed, expected = mixed_batch(case.rows, case.dtype)
-    b = normal((len(good), case.rows, 1), case.dtype)
+    b = normal((len(good), case.rows, 19 if case.rows == 13 else 1), case.dtype)
     for operation in (
         shoal.inv,
         lambda a, **options: shoal.solve(a, b, **options),

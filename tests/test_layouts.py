@@ -68,6 +68,13 @@ def test_place_in_the_batch(backend, case):
         assert all_same(everything(a[-1:], b[-1:]), [result[-1:] for result in expected])
 
 
+@cases([3, 13, 30])
+def test_other_right_hand_sides(backend, case):
+    a, b = normal((19, case.rows, case.rows), case.dtype), normal((19, case.rows, 70), case.dtype)
+    assert same_bits(shoal.solve(a, b)[..., -1:], shoal.solve(a, b[..., -1:]))
+    assert same_bits(shoal.solve(a, b)[..., ::-1], shoal.solve(a, b[..., ::-1]))
+
+
 @cases([3, 16, 133])
 def test_broadcasting(backend, case):
     n = case.rows

@@ -26,7 +26,7 @@ def test_kernels_compile(architecture, n, dtype, monkeypatch, record_property):
         shoal.lu_factor(a.mT)[0],
         shoal.pivots_to_permutation(piv, n),
         shoal.lu_solve((a, piv), b, trans=2),
-        shoal.solve_triangular(a, b),
+        shoal.solve_triangular(a, np.tile(b, 40)),
         shoal.solve(a[:, None], a[:1]),
         shoal.inv(a),
         shoal.slogdet(a).sign,

@@ -24,6 +24,7 @@ static kernel_spec spec_of(const char *file, shoal_type type, const lu_job *job,
                       {"SWAPS", form.steps.swaps},
                       {"CONJUGATE", form.steps.conjugate},
                       {"CHUNK", form.chunk},
+                      {"MANY_COLUMNS", form.many_columns},
                       {"A_LAYOUT", form.a_layout},
                       {"PIVOTS_LAYOUT", form.pivots_layout},
                       {"B_LAYOUT", form.b_layout},
@@ -44,6 +45,7 @@ static int chunk_of(const lu_job *job, gpu_plan plan) {
 static lu_form staged_form(const lu_job *job, int size, gpu_plan plan) {
     lu_form form = job->form;
     form.chunk = chunk_of(job, plan);
+    form.many_columns = plan.many_columns;
     form.a_layout = layout_of(&job->batch, &job->a, form.rows, form.columns, size);
     if (job->pivots.data)
         form.pivots_layout = layout_of(&job->batch, &job->pivots, step_count(form), 1, sizeof(int));
@@ -100,10 +102,12 @@ static shoal_status run_plan(const shoal_context *context, shoal_type type, lu_j
 
 shoal_status run_lu_on_gpu(const shoal_context *context, shoal_type type, lu_job *job) {
     enum { THREADS_TO_FILL_A_PROCESSOR = 1024, BLOCKED_SPAN = 64 };
-    const gpu_plan plan = plan_for_gpu(context->gpu, type, job->form);
+    const gpu_plan plan = plan_for_gpu(context->gpu, type, job->form, job->right_hand_sides);
     const int team = plan.regime == LANE ? 1 : plan.regime == TEAM ? plan.lanes * plan.warps : plan.threads;
     const i64 wanted = (i64)context->gpu->processors * THREADS_TO_FILL_A_PROCESSOR / team;
-    const i64 least = plan.regime == BLOCKED ? BLOCKED_SPAN : plan.most_chunk * MAX(plan.warps, 1);
+    const i64 least = plan.regime == BLOCKED ? BLOCKED_SPAN
+                      : plan.many_columns    ? team
+                                             : plan.most_chunk * MAX(plan.warps, 1);
     lu_job spans;
     if (split_right_hand_sides(job, wanted, least, &spans)) TRY(run_plan(context, type, &spans, plan));
     return is_idle(job) ? SHOAL_OK : run_plan(context, type, job, plan);

@@ -28,43 +28,40 @@ INLINE bool copy_whole(view target, view source, i64 rows, i64 columns, bool con
     return copy_matrix(target, source, rows, columns, conjugate, with_factors());
 }
 
-INLINE bool has_non_finite(view a, i64 rows, i64 columns, substitution part) {
-    return copy_matrix(make_view(0, 0, 0), a, rows, columns, false, part);
-}
-
 INLINE void fill(view x, i64 rows, i64 columns, scalar on_diagonal, scalar elsewhere) {
     ROLLED_FOR (walk w = start_walk(rows, columns); walking(w); w = advanced(w))
         *at(x, w.row, w.column) = choose(w.row == w.column, on_diagonal, elsewhere);
     barrier();
 }
 
-/* 1 + the index of the first zero on the diagonal, or 0. */
-INLINE int singularity(block_memory *memory, view a, int steps) {
+/* NOT_FINITE if the diagonal has overflowed, or else 1 + the index of its first zero, or 0. */
+INLINE int diagonal_info(block_memory *memory, view a, int steps) {
     int first = steps;
-    ROLLED_FOR (int k = thread_index(); k < first; k += THREADS)
-        if (is_zero(*at(a, k, k))) first = k;
+    real probe = 0;
+    ROLLED_FOR (int k = thread_index(); k < steps; k += THREADS) {
+        probe = probed(probe, *at(a, k, k));
+        if (is_zero(*at(a, k, k))) first = MIN(first, k);
+    }
     first = winning_row(memory, 0, first);
-    barrier();
-    return first == steps ? 0 : first + 1;
+    return barrier_any(saw_non_finite(probe)) ? NOT_FINITE : first == steps ? 0 : first + 1;
 }
 
 INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_form form) {
-    if (has_non_finite(a, form.rows, form.rows, form.steps)) return NOT_FINITE;
+    if (copy_matrix(make_view(0, 0, 0), a, form.rows, form.rows, false, form.steps)) return NOT_FINITE;
     bool stray = false;
     if (SWAPS)
         ROLLED_FOR (int k = thread_index(); k < form.rows; k += THREADS)
             stray |= !is_row(*pivot_at(pivots, k), form.rows);
     if (barrier_any(stray)) return BAD_PIVOTS;
-    return divides(form.steps) ? singularity(memory, a, form.rows) : 0;
+    return divides(form.steps) ? diagonal_info(memory, a, form.rows) : 0;
 }
 
 INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list pivots, lu_form form, view x,
                            i64 carried) {
     if (!copy_whole(lu, a, form.rows, form.columns, false)) {
         factor(memory, lu, pivots, form.rows, form.columns, x, carried);
-        const view diagonal = make_view(lu.data, lu.row_step + lu.column_step, 0);
-        if (!has_non_finite(diagonal, step_count(form), 1, with_factors()))
-            return singularity(memory, lu, step_count(form));
+        const int info = diagonal_info(memory, lu, step_count(form));
+        if (info != NOT_FINITE) return info;
     }
     ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
     fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());

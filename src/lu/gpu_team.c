@@ -1,42 +1,7 @@
 /* GPU kernel: a team of threads takes a matrix, which crosses to the chip once and stays there. */
-#include "kernel/stage.h"
-#include "lu/exchange.h"
 #include "lu/results.h"
 #include "lu/team_elimination.h"
-#include "lu/team_memory.h"
-#include "triangular/team.h"
-
-/* One team's part of the job. A team past the end of the batch works on arbitrary values and stores nothing.
- */
-typedef struct {
-    const lu_job *job;
-    i64 index;
-    bool present;
-    int warp;
-    view input, result; /* in shared memory */
-    int *pivots, *tags;
-    scalar *diagonal;
-} team;
-
-INLINE team_memory layout(void) { return team_memory_of(compiled_form(), ELEMENT_BYTES, TEAMS); }
-
-INLINE team team_of(const lu_job *job, group g) {
-    const team_memory m = layout();
-    char *memory = shared_memory();
-    const int t = team_index();
-    const team result = {job,
-                         g.first + t,
-                         t < g.count,
-                         team_warp(),
-                         tile_view(memory, m.input, t),
-                         tile_view(memory, m.result, t),
-                         (int *)tile_matrix(memory + m.pivots_at, m.pivots, t),
-                         (int *)(memory + m.tags_at) + t * (STEPS | 1),
-                         (scalar *)(memory + m.diagonal_at) + t * (ROWS | 1)};
-    return result;
-}
-
-INLINE bool is_leader(team t) { return t.present && t.warp == 0 && team_lane() == 0; }
+#include "lu/team_solve.h"
 
 /* Takes the staged matrix into registers, and probes the part that is read. */
 INLINE real take_columns(team t, column *columns) {
@@ -94,7 +59,7 @@ INLINE void put_inverse(team t, const holding *h) {
 }
 
 INLINE void put_nan(team t) {
-    ROLLED_FOR (int e = t.warp * LANES + team_lane(); e < ROWS * COLUMNS; e += LANES * WARPS)
+    ROLLED_FOR (int e = team_thread(t); e < ROWS * COLUMNS; e += LANES * WARPS)
         *at(t.result, e / COLUMNS, e % COLUMNS) = scalar_nan();
 }
 
@@ -145,39 +110,6 @@ INLINE void finish_determinant(team t, int info) {
         p = joined(p, other);
     }
     if (is_leader(t)) store_determinant(t.job, TASK, t.index, p, info == NOT_FINITE);
-}
-
-INLINE scalar conjugated_if(bool wanted, scalar z) { return wanted ? conjugated(z) : z; }
-
-/* The warps take chunks of right-hand sides in turn, straight from global memory. */
-INLINE void solve_all(team t, bool failed) {
-    const i64 count = t.job->right_hand_sides, index = t.present ? t.index : 0;
-    const view b = view_of(&t.job->batch, &t.job->b, index),
-               x = view_of(&t.job->batch, &t.job->result, index);
-    int source[HELD_ROWS], target[HELD_ROWS];
-    UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) {
-        const int row = nearest_row(i);
-        const int origin = failed || !SWAPS ? row
-                           : TASK == SOLVE  ? tagged_row(t.tags[row])
-                                            : origin_of(row, t.pivots, 0, ROWS, false);
-        source[i] = SWAPS == SWAP_FIRST ? origin : row;
-        target[i] = SWAPS == UNSWAP_LAST ? origin : row;
-    }
-    ROLLED_FOR (i64 first = t.warp * CHUNK; first < count; first += WARPS * CHUNK) {
-        column held[CHUNK];
-        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
-            UNROLLED_FOR (int c = 0; c < CHUNK; c++)
-                held[c].at[i] = t.present && first + c < count
-                                    ? conjugated_if(CONJUGATE, *at(b, source[i], first + c))
-                                    : scalar_of(0);
-        if (LOWER) solve_triangle(t.result, false, LOWER == UNIT, held);
-        if (UPPER) solve_triangle(t.result, true, UPPER == UNIT, held);
-        UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
-            UNROLLED_FOR (int c = 0; c < CHUNK; c++)
-                if (t.present && holds_row(i) && first + c < count)
-                    *at(x, target[i], first + c) =
-                        choose(failed, scalar_nan(), conjugated_if(CONJUGATE, held[c].at[i]));
-    }
 }
 
 INLINE void run(const lu_job *job, i64 block) {

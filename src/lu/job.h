@@ -10,7 +10,8 @@ enum { FACTOR, SOLVE, INVERT, DETERMINANT, LOG_DETERMINANT, SUBSTITUTE };
 typedef struct {
     int task, rows, columns;
     substitution steps;
-    int chunk; /* how many right-hand sides are held at a time */
+    int chunk;         /* how many right-hand sides are held at a time */
+    bool many_columns; /* a team gives each of its threads right-hand sides of its own */
     int a_layout, pivots_layout, b_layout, result_layout;
 } lu_form;
 
@@ -45,10 +46,9 @@ INLINE bool needs_regular_matrix(lu_form form) { return has_right_hand_sides(for
 
 #ifdef TASK
 INLINE lu_form compiled_form(void) {
-    const lu_form form = {
-        TASK,         ROWS,     COLUMNS,       make_substitution(LOWER, UPPER, SWAPS, CONJUGATE),
-        CHUNK,        A_LAYOUT, PIVOTS_LAYOUT, B_LAYOUT,
-        RESULT_LAYOUT};
+    const lu_form form = {TASK,     ROWS,         COLUMNS,  make_substitution(LOWER, UPPER, SWAPS, CONJUGATE),
+                          CHUNK,    MANY_COLUMNS, A_LAYOUT, PIVOTS_LAYOUT,
+                          B_LAYOUT, RESULT_LAYOUT};
     return form;
 }
 #endif

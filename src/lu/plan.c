@@ -66,11 +66,18 @@ static bool fits_shared_memory(const gpu_device *gpu, int size, lu_form form, in
     return true;
 }
 
-static bool plan_team(const gpu_device *gpu, int words, lu_form form, gpu_plan *plan) {
-    const int lanes = lanes_for(gpu, words, form), column_words = CEIL_DIV(form.rows, lanes) * words;
+/* Whether a thread can hold a whole right-hand side, with code that compiles quickly. */
+static bool holds_a_column(lu_form form, int words) { return form.rows <= 32 && form.rows * words <= 64; }
+
+static bool plan_team(const gpu_device *gpu, int words, lu_form form, int lanes, i64 right_hand_sides,
+                      gpu_plan *plan) {
+    const int column_words = CEIL_DIV(form.rows, lanes) * words;
+    form.many_columns = holds_a_column(form, words) && right_hand_sides >= MAX(lanes / 2, 8);
     if (column_words > MOST_IN_A_COLUMN || !fits_shared_memory(gpu, 4 * words, form, gpu->warp / lanes))
         return false;
-    int warps = 1, resident = blocks_that_fit((form.columns + 2) * column_words + 21, 1);
+    const int registers =
+        MAX((form.columns + 2) * column_words + 21, form.many_columns ? form.rows * words + 56 : 0);
+    int warps = 1, resident = blocks_that_fit(registers, 1);
     for (int i = 0; form.columns * column_words > MOST_IN_ONE_WARP; i++) {
         if (i == LENGTH(wide_teams)) return false;
         warps = wide_teams[i].warps;
@@ -82,19 +89,29 @@ static bool plan_team(const gpu_device *gpu, int words, lu_form form, gpu_plan *
     }
     const int steps = MIN(CEIL_DIV(form.columns, warps), form.rows);
     const int stage = steps > LONGEST_SHORT_RUN ? 4 : steps > 9 || warps == 1 ? 2 : 1;
-    *plan = (gpu_plan){
-        TEAM, warps * gpu->warp, resident, lanes, warps, stage, .most_chunk = chunk_for(column_words)};
+    *plan = (gpu_plan){TEAM,
+                       warps * gpu->warp,
+                       resident,
+                       lanes,
+                       warps,
+                       stage,
+                       .most_chunk = chunk_for(column_words),
+                       .many_columns = form.many_columns};
     return true;
 }
 
-gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form) {
+gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 right_hand_sides) {
     const int size = type_size(type), words = size / 4;
     const i64 elements = (i64)form.rows * form.columns;
+    /* Given this many right-hand sides, a warp reads whole lines of them, which outweighs the rest. */
+    const bool wide = right_hand_sides >= 32 && holds_a_column(form, words);
     gpu_plan team;
     if (elements > 0 && elements <= gpu->shared_bytes / size) {
-        if (elements * words <= (form.task == INVERT ? MOST_IN_A_LANE_INVERTING : MOST_IN_A_LANE))
+        if (!wide && elements * words <= (form.task == INVERT ? MOST_IN_A_LANE_INVERTING : MOST_IN_A_LANE))
             return plan_lanes(gpu, words, form);
-        if (plan_team(gpu, words, form, &team)) return team;
+        if (plan_team(gpu, words, form, wide ? gpu->warp : lanes_for(gpu, words, form), right_hand_sides,
+                      &team))
+            return team;
     }
     return (gpu_plan){BLOCKED, 128, words == 4 ? 3 : 4, .panel = 16, .strip = 2048 / size};
 }

@@ -11,10 +11,11 @@ typedef struct {
     int lanes, warps, stage; /* a team: see team_rows.h and team_elimination.h */
     int panel, strip;        /* blocked: the columns and rows of what is on chip */
     int most_chunk;          /* of right-hand sides */
+    bool many_columns;       /* as in lu_form */
 } gpu_plan;
 
 /* It does not depend on the batch or the layouts, so that those cannot change a matrix's bits. */
-gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form);
+gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 right_hand_sides);
 
 /* LANE, or BLOCKED for LAPACK. */
 regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices);

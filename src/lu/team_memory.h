@@ -9,6 +9,7 @@ typedef struct {
     int pivots_at;   /* a tile of pivots */
     int tags_at;     /* for each team and step */
     int diagonal_at; /* for each team, an inverse's pivots */
+    int divisors_at; /* for each team, if its threads take whole right-hand sides */
     int bytes;
 } team_memory;
 
@@ -24,6 +25,7 @@ INLINE team_memory team_memory_of(lu_form form, int element_bytes, int teams) {
     m.pivots_at = MAX(tile_bytes(m.input), tile_bytes(m.result));
     m.tags_at = m.pivots_at + (form.task == FACTOR || is_given_pivots(form) ? tile_bytes(m.pivots) : 0);
     m.diagonal_at = m.tags_at + ROUND_UP(teams * (step_count(form) | 1) * 4, 16);
-    m.bytes = m.diagonal_at + (form.task == INVERT ? teams * (form.rows | 1) * element_bytes : 0);
+    m.divisors_at = m.diagonal_at + (form.task == INVERT ? teams * (form.rows | 1) * element_bytes : 0);
+    m.bytes = m.divisors_at + (form.many_columns ? teams * (form.rows | 1) * 2 * element_bytes : 0);
     return m;
 }
