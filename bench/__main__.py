@@ -123,17 +123,13 @@ def main() -> None:
         peers = {name: (CPU_PEERS | GPU_PEERS | OTHERS)[name] for name in options.peers}
     size = (options.mebibytes or (64 if on_cpu else 256)) * 2**20
     rows = []
-    for operation, type_name, n in (
-        progress := tqdm(list(itertools.product(options.operations, options.types, options.sizes)))
-    ):
+    progress = tqdm(list(itertools.product(options.operations, options.types, options.sizes)))
+    for operation, type_name, n in progress:
         progress.set_description(f"{operation} {type_name} {n}")
-        batch = options.batch or max(
-            int(size / (n * n * np.dtype(type_name).itemsize)), 16 if on_cpu else 132
-        )
-        problem = Problem(
-            operation, type_name, n, batch, options.right_hand_sides, options.layout, options.device
-        )
-        rows.append(measure(problem, peers, options))
+        filling = int(size / (n * n * np.dtype(type_name).itemsize))
+        batch = options.batch or max(filling, 16 if on_cpu else 132)
+        place = (options.right_hand_sides, options.layout, options.device)
+        rows.append(measure(Problem(operation, type_name, n, batch, *place), peers, options))
     title = f"{hardware(options.device)}{f', threads: {options.threads}' if on_cpu else ''}, {options.layout}"
     options.output.parent.mkdir(parents=True, exist_ok=True)
     print(report.write_tables(rows, title, options.output))

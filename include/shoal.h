@@ -120,8 +120,8 @@ shoal_status shoal_pivots_to_permutation(shoal_context *context, shoal_array piv
 shoal_status shoal_lu_solve(shoal_context *context, shoal_transpose op, shoal_array lu, shoal_array pivots,
                             shoal_array b, shoal_array x, shoal_array info);
 
-/* op(A) X = B, for triangular A. The other triangle, and a unit diagonal, may hold anything. `x` may be `b`.
- */
+/* op(A) X = B, for triangular A. The other triangle, and a unit diagonal, may hold anything. `x`
+   may be `b`. */
 shoal_status shoal_solve_triangular(shoal_context *context, shoal_triangle triangle, shoal_transpose op,
                                     shoal_diagonal diagonal, shoal_array a, shoal_array b, shoal_array x,
                                     shoal_array info);
@@ -133,8 +133,8 @@ shoal_status shoal_solve(shoal_context *context, shoal_array a, shoal_array b, s
 /* X A = I. `inverse` may be `a`. */
 shoal_status shoal_inv(shoal_context *context, shoal_array a, shoal_array inverse, shoal_array info);
 
-/* det A. The product of the pivots leaves the range only if the result does. It is 0 for a singular matrix.
- */
+/* det A. The product of the pivots leaves the range only if the result does. It is 0 for
+   a singular matrix. */
 shoal_status shoal_det(shoal_context *context, shoal_array a, shoal_array det, shoal_array info);
 
 /* det A = sign · exp(logabsdet), with `logabsdet` real. A singular matrix gives 0 and -Inf. */

@@ -115,8 +115,8 @@ static shoal_status open_driver(void) {
     return checked(cu.driver_version(&driver_version), "give its version");
 }
 
-/* Shoal's own pool keeps up to the scratch cap between calls. The default pool would unmap it at each wait.
- */
+/* Shoal's own pool keeps up to the scratch cap between calls. The default pool would unmap it
+   at each wait. */
 static int create_pool(gpu_device *gpu) {
     const CUmemPoolProps properties = {.allocation_type = CU_MEM_ALLOCATION_TYPE_PINNED,
                                        .location_type = CU_MEM_LOCATION_TYPE_DEVICE,

@@ -8,8 +8,8 @@ void OPENBLAS(openblas_set_num_threads)(int threads);
 /* OpenBLAS keeps work buffers for a fixed number of callers. Common builds have 64, of up to 128 MiB. */
 enum { MOST_CALLERS = 64, BUFFER_BYTES = 129 << 20 };
 
-/* Its thread count is one setting for the process: the first call in saves it and the last out restores it.
- */
+/* Its thread count is one setting for the process: the first call in saves it and the last
+   out restores it. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int calls, saved_threads;
 

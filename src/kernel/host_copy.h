@@ -14,8 +14,8 @@ INLINE void copy_transposed_square(view target, view source) {
 
 typedef enum { INTO_SCRATCH, OUT_OF_SCRATCH } direction;
 
-/* Between a caller's matrix, which may be far away in memory and so is crossed in its own order, and scratch.
- */
+/* Between a caller's matrix, which may be far away in memory and so is crossed in its own
+   order, and scratch. */
 INLINE void move_matrix(direction way, view far, view near, i64 rows, i64 columns) {
     if (columns == 1 || (rows > 1 && far.row_step == 1)) {
         const i64 lines = columns;

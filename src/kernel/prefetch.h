@@ -10,8 +10,8 @@ typedef struct {
 
 /* `bytes` is the size of one matrix in each of two operands; it helps only if they are packed. */
 INLINE prefetcher prefetcher_after(group g, const operand *input, const operand *output, i64 bytes) {
-    enum { LEAST_DISTANCE = 4096 };
-    const size_t offset = g.first * bytes + g.count * bytes + LEAST_DISTANCE;
+    enum { LEAD = 4096 };
+    const size_t offset = g.first * bytes + g.count * bytes + LEAD;
     const prefetcher result = {(size_t)input->data + offset, (size_t)output->data + offset};
     return result;
 }

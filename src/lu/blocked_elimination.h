@@ -78,8 +78,8 @@ INLINE void factor_panel_on_chip(block_memory *memory, view a, int rows, int wid
 }
 
 /* Exchanges rows first + k and memory->pivots[k] for k < count, or undoes that. The rows that change are
-   gathered from their origins all at once, since one exchange after another would wait for memory each time.
- */
+   gathered from their origins all at once, since one exchange after another would wait for
+   memory each time. */
 INLINE void exchange_rows(block_memory *memory, view x, i64 columns, int first, int count, bool undoing) {
     enum { ACROSS = 64, DOWN = THREADS / ACROSS, SHARE = 2 * PANEL / DOWN };
     const int *pivots = memory->pivots;

@@ -4,8 +4,8 @@
 
 enum { LOADS_AT_ONCE = 8 };
 
-/* Copies `source` to `target`, unless that has no data. Tells whether a NaN or an Inf is where `part` reads.
- */
+/* Copies `source` to `target`, unless that has no data. Tells whether a NaN or an Inf is
+   where `part` reads. */
 INLINE bool copy_matrix(view target, view source, i64 rows, i64 columns, bool conjugate, substitution part) {
     real probe = 0;
     for (walk w = start_walk(rows, columns); walking(w);) {
@@ -78,8 +78,8 @@ INLINE void substitute(block_memory *memory, view t, pivot_list pivots, substitu
     if (s.conjugate) copy_whole(x, x, n, columns, true);
 }
 
-/* Replaces the factors by X with Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does: Y = L⁻ᵀ U⁻ᵀ, X = Yᵀ P.
- */
+/* Replaces the factors by X with Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does: Y = L⁻ᵀ U⁻ᵀ, X
+   = Yᵀ P. */
 INLINE void invert(block_memory *memory, view lu, pivot_list pivots, view y, int n) {
     fill(y, n, n, scalar_of(1), scalar_of(0));
     substitute(memory, transposed(lu), pivots, make_substitution(NON_UNIT, UNIT, NO_SWAPS, false), y, n, n);

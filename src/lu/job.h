@@ -15,8 +15,8 @@ typedef struct {
     int a_layout, pivots_layout, b_layout, result_layout;
 } lu_form;
 
-/* `result` is the factors, the solution, the inverse, the determinant or its sign. `info` may have no data.
- */
+/* `result` is the factors, the solution, the inverse, the determinant or its sign. `info` may
+   have no data. */
 typedef struct {
     lu_form form;
     batch_shape batch;

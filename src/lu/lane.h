@@ -38,8 +38,8 @@ INLINE void eliminate(view a, divisor by, int k, int rows, int end, prefetcher *
 }
 
 /* P A = L U, a panel of BLOCK_ROWS columns at a time. Crout's order stores least, but reads all of L again
-   and so has to exchange `whole_rows`. Otherwise it is right-looking, and leaves each finished panel alone.
- */
+   and so has to exchange `whole_rows`. Otherwise it is right-looking, and leaves each
+   finished panel alone. */
 INLINE void factor(holding h, int rows, int columns, bool whole_rows, prefetcher ahead) {
     const view a = h.a;
     SIZED_FOR (int first = 0; first < MIN(rows, columns); first += BLOCK_ROWS) {

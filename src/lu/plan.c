@@ -1,5 +1,4 @@
-/* The thresholds were measured on an H100 and on x86 processors with AVX-512. Sizes count 32-bit registers.
- */
+/* Measured on an H100, and on x86 processors with AVX-512. GPU sizes count 32-bit registers. */
 #include "lu/plan.h"
 
 #include "core/array.h"
@@ -14,8 +13,7 @@ enum {
     LONGEST_SHORT_RUN = 34 /* of a warp's columns; more need longer stages, and the registers for them */
 };
 
-/* Lanes for a square matrix of up to `rows` rows, by the words in an element: 1, 2 or 4. Past these, a warp.
- */
+/* Lanes for a square of up to `rows` rows, by the words in an element: 1, 2 or 4. Past these, a warp. */
 static const struct {
     int rows, lanes[3];
 } team_widths[] = {{8, {4, 4, 4}},     {12, {4, 8, 16}},  {16, {8, 8, 16}},  {21, {8, 8, 32}},
@@ -50,6 +48,7 @@ static int lanes_for(const gpu_device *gpu, int words, lu_form form) {
     for (int i = LENGTH(team_widths) - 1; i >= 0 && form.rows <= team_widths[i].rows; i--)
         lanes = team_widths[i].lanes[words / 2];
     const int row_words = form.columns * words;
+    /* A narrow matrix does with fewer, and a wide one needs more. */
     while (lanes > 4 && form.rows <= 2 * lanes && CEIL_DIV(2 * form.rows, lanes) * row_words <= 32)
         lanes /= 2;
     while (lanes < MIN(form.rows, gpu->warp) && form.rows <= 32 &&
@@ -69,35 +68,37 @@ static bool fits_shared_memory(const gpu_device *gpu, int size, lu_form form, in
 /* Whether a thread can hold a whole right-hand side, with code that compiles quickly. */
 static bool holds_a_column(lu_form form, int words) { return form.rows <= 32 && form.rows * words <= 64; }
 
+static bool choose_warps(int columns, int column_words, gpu_plan *plan) {
+    enum { MOST_WITH_LONG_RUNS = 136 };
+    if (columns * column_words <= MOST_IN_ONE_WARP) return true;
+    for (int i = 0; i < LENGTH(wide_teams); i++) {
+        const int run = CEIL_DIV(columns, wide_teams[i].warps), most = wide_teams[i].most;
+        if ((run + 1) * column_words > most || (run > LONGEST_SHORT_RUN && most > MOST_WITH_LONG_RUNS))
+            continue;
+        plan->warps = wide_teams[i].warps;
+        plan->resident_blocks = wide_teams[i].resident_blocks;
+        return true;
+    }
+    return false;
+}
+
 static bool plan_team(const gpu_device *gpu, int words, lu_form form, int lanes, i64 right_hand_sides,
                       gpu_plan *plan) {
     const int column_words = CEIL_DIV(form.rows, lanes) * words;
     form.many_columns = holds_a_column(form, words) && right_hand_sides >= MAX(lanes / 2, 8);
-    if (column_words > MOST_IN_A_COLUMN || !fits_shared_memory(gpu, 4 * words, form, gpu->warp / lanes))
-        return false;
-    const int registers =
-        MAX((form.columns + 2) * column_words + 21, form.many_columns ? form.rows * words + 56 : 0);
-    int warps = 1, resident = blocks_that_fit(registers, 1);
-    for (int i = 0; form.columns * column_words > MOST_IN_ONE_WARP; i++) {
-        if (i == LENGTH(wide_teams)) return false;
-        warps = wide_teams[i].warps;
-        resident = wide_teams[i].resident_blocks;
-        const int run = CEIL_DIV(form.columns, warps);
-        if ((run + 1) * column_words <= wide_teams[i].most &&
-            (wide_teams[i].most < 200 || run <= LONGEST_SHORT_RUN))
-            break;
-    }
-    const int steps = MIN(CEIL_DIV(form.columns, warps), form.rows);
-    const int stage = steps > LONGEST_SHORT_RUN ? 4 : steps > 9 || warps == 1 ? 2 : 1;
+    const int to_factor = (form.columns + 2) * column_words + 21,
+              to_solve = form.many_columns ? form.rows * words + 56 : 0;
     *plan = (gpu_plan){TEAM,
-                       warps * gpu->warp,
-                       resident,
-                       lanes,
-                       warps,
-                       stage,
+                       .resident_blocks = blocks_that_fit(MAX(to_factor, to_solve), 1),
+                       .lanes = lanes,
+                       .warps = 1,
                        .most_chunk = chunk_for(column_words),
                        .many_columns = form.many_columns};
-    return true;
+    if (column_words > MOST_IN_A_COLUMN || !choose_warps(form.columns, column_words, plan)) return false;
+    const int steps = MIN(CEIL_DIV(form.columns, plan->warps), form.rows);
+    plan->threads = plan->warps * gpu->warp;
+    plan->stage = steps > LONGEST_SHORT_RUN ? 4 : steps > 9 || plan->warps == 1 ? 2 : 1;
+    return fits_shared_memory(gpu, 4 * words, form, gpu->warp / lanes);
 }
 
 gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 right_hand_sides) {

@@ -1,10 +1,10 @@
+/* Where a team finds its matrix, its lists in shared memory and its place in the batch. */
 #pragma once
 #include "kernel/stage.h"
 #include "kernel/team_rows.h"
 #include "lu/team_memory.h"
 
-/* One team's part of the job. A team past the end of the batch works on arbitrary values and stores nothing.
- */
+/* A team past the end of the batch works on arbitrary values and stores nothing. */
 typedef struct {
     const lu_job *job;
     i64 index;

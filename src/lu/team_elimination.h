@@ -123,8 +123,8 @@ INLINE void follow(holding *h, int first, int end, bool updating) {
 
 /* P A = L U, leaving a warp's columns in `finished` and, for a wide matrix, then in `live`.
 
-   For an inverse it is Gauss-Jordan, which leaves in `live` the rows of A⁻¹ Pᵀ, each times its tamed pivot.
- */
+   For an inverse it is Gauss-Jordan, which leaves in `live` the rows of A⁻¹ Pᵀ, each times
+   its tamed pivot. */
 INLINE void eliminate(holding *h, int warp) {
     enum { STEPS_IN_STAGE = TASK == INVERT ? OWN_STEPS : STAGE };
     const int start = held_column(0, warp);

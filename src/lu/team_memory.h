@@ -13,6 +13,7 @@ typedef struct {
     int bytes;
 } team_memory;
 
+/* The teams' lists are an odd length apart, so that they use different banks. */
 INLINE team_memory team_memory_of(lu_form form, int element_bytes, int teams) {
     const bool stored = form.task == FACTOR || form.task == INVERT;
     const int layout = stored                    ? form.result_layout

@@ -1,8 +1,8 @@
 /* The test library's GPU drivers, whose device memory is the host's.
 
    emu32 and emu64 run kernels, with NVIDIA's and AMD's warps and shared memory and with tiny grids. Their
-   device 1 runs threads in reverse order. nvrtc:80 and nvrtc:90 only compile kernels, for that architecture.
- */
+   device 1 runs threads in reverse order. nvrtc:80 and nvrtc:90 only compile kernels,
+   for that architecture. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
