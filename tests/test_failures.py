@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import shoal
-from tests.matrices import all_nan, cases, normal, same_bits, singular_families, well_conditioned
+from tests.matrices import LAYOUTS, all_nan, cases, normal, same_bits, singular_families, well_conditioned
 
 SIZES = [1, 3, 8, 13, 32, 70, 140]
 
@@ -29,6 +29,8 @@ def test_solutions_of_bad_matrices_are_nan(backend, case):
     b = normal((len(good), case.rows, 19 if case.rows == 13 else 1), case.dtype)
     for operation in (
         shoal.inv,
+        lambda a, **options: shoal.inv(LAYOUTS["column-major"](a), **options),
+        lambda a, **options: shoal.inv(LAYOUTS["sliced"](a), **options),
         lambda a, **options: shoal.solve(a, b, **options),
         lambda a, **options: shoal.lu_solve(shoal.lu_factor(a), b, **options),
     ):

@@ -5,18 +5,36 @@
 
 enum { SQUARE = LANES / PARTS };
 
-INLINE void copy_transposed_square(view target, view source) {
+/* A trace has a bit set, other than a sign, once it has seen a NaN or an Inf. */
+INLINE bits_vector trace_of(vector v) { return (bits_vector)(v * 0); }
+INLINE bool shows_non_finite(bits_vector trace) { return any_set((trace & ALL_BUT_SIGN) != 0); }
+
+INLINE bits_vector trace_run(const scalar *elements, i64 count) {
+    const number *numbers = (const number *)elements;
+    bits_vector trace = {0};
+    i64 e = 0;
+    for (; e + LANES <= count * PARTS; e += LANES) trace |= trace_of(load_first(numbers + e, LANES));
+    if (e < count * PARTS) trace |= trace_of(load_first(numbers + e, (int)(count * PARTS - e)));
+    return trace;
+}
+
+INLINE bits_vector copy_transposed_square(view target, view source) {
     vector v[SQUARE];
-    UNROLLED_FOR (int i = 0; i < SQUARE; i++) v[i] = load_first((number *)at(source, i, 0), LANES);
+    bits_vector trace = {0};
+    UNROLLED_FOR (int i = 0; i < SQUARE; i++) {
+        v[i] = load_first((number *)at(source, i, 0), LANES);
+        trace |= trace_of(v[i]);
+    }
     transpose_vectors(v, PARTS, true);
     UNROLLED_FOR (int j = 0; j < SQUARE; j++) store_first((number *)at(target, 0, j), v[j], LANES);
+    return trace;
 }
 
 typedef enum { INTO_SCRATCH, OUT_OF_SCRATCH } direction;
 
-/* Between a caller's matrix, which may be far away in memory and so is crossed in its own
-   order, and scratch. */
-INLINE void move_matrix(direction way, view far, view near, i64 rows, i64 columns) {
+/* Between scratch and a caller's matrix, which may be far away in memory and so is crossed in its own order.
+ */
+INLINE bits_vector move_matrix(direction way, view far, view near, i64 rows, i64 columns) {
     if (columns == 1 || (rows > 1 && far.row_step == 1)) {
         const i64 lines = columns;
         columns = rows;
@@ -25,39 +43,38 @@ INLINE void move_matrix(direction way, view far, view near, i64 rows, i64 column
         near = transposed(near);
     }
     const view target = way == INTO_SCRATCH ? near : far, source = way == INTO_SCRATCH ? far : near;
+    bits_vector trace = {0};
     if (far.column_step == 1 && near.column_step == 1) {
-        for (i64 i = 0; i < rows; i++) memcpy(at(target, i, 0), at(source, i, 0), columns * sizeof(scalar));
+        for (i64 i = 0; i < rows; i++) {
+            memcpy(at(target, i, 0), at(source, i, 0), columns * sizeof(scalar));
+            trace |= trace_run(at(near, i, 0), columns);
+        }
     } else if (far.column_step == 1 && near.row_step == 1 && MIN(rows, columns) >= SQUARE) {
         /* The last squares step back over their neighbours, to stay inside. */
         for (i64 top = 0; top < rows; top += SQUARE)
             for (i64 left = 0; left < columns; left += SQUARE) {
                 const i64 i = MIN(top, rows - SQUARE), j = MIN(left, columns - SQUARE);
-                UNROLLED_FOR (int e = 0; e < SQUARE; e++)
-                    __builtin_prefetch(at(far, MIN(i + SQUARE, rows - SQUARE) + e, j), 0, 2);
-                if (way == INTO_SCRATCH)
-                    copy_transposed_square(from(near, i, j), from(far, i, j));
-                else
-                    copy_transposed_square(transposed(from(far, i, j)), transposed(from(near, i, j)));
+                const view own = from(far, i, j), next = from(far, MIN(i + SQUARE, rows - SQUARE), j);
+                UNROLLED_FOR (int e = 0; e < SQUARE; e++) __builtin_prefetch(at(next, e, 0), 0, 2);
+                trace |= way == INTO_SCRATCH
+                             ? copy_transposed_square(from(near, i, j), own)
+                             : copy_transposed_square(transposed(own), transposed(from(near, i, j)));
             }
     } else {
         for (i64 i = 0; i < rows; i++)
-            for (i64 j = 0; j < columns; j++) *at(target, i, j) = *at(source, i, j);
+            for (i64 j = 0; j < columns; j++) {
+                *at(target, i, j) = *at(source, i, j);
+                trace |= trace_run(at(source, i, j), 1);
+            }
     }
+    return trace;
 }
 
-static void copy_in(view near, view far, i64 rows, i64 columns) {
-    move_matrix(INTO_SCRATCH, far, near, rows, columns);
+/* Tells whether the matrix has a NaN or an Inf anywhere. */
+static bool copy_in(view near, view far, i64 rows, i64 columns) {
+    return shows_non_finite(move_matrix(INTO_SCRATCH, far, near, rows, columns));
 }
+
 static void copy_out(view far, view near, i64 rows, i64 columns) {
     move_matrix(OUT_OF_SCRATCH, far, near, rows, columns);
-}
-
-/* Whether any of `count` adjacent elements is a NaN or an Inf. */
-INLINE bool has_non_finite(const scalar *elements, i64 count) {
-    const number *numbers = (const number *)elements;
-    bits_vector seen = {0};
-    i64 e = 0;
-    for (; e + LANES <= count * PARTS; e += LANES) seen |= (bits_vector)(load_first(numbers + e, LANES) * 0);
-    if (e < count * PARTS) seen |= (bits_vector)(load_first(numbers + e, (int)(count * PARTS - e)) * 0);
-    return any_set((seen & ALL_BUT_SIGN) != 0);
 }

@@ -33,11 +33,11 @@ typedef struct {
     int *pivots; /* 0-based */
 } holding;
 
-static bool is_non_finite(view a, lu_form form) {
+static bool reads_non_finite(view a, lu_form form) {
     const substitution s = form.task == SUBSTITUTE ? form.steps : with_factors();
     for (int j = 0; j < form.columns; j++) {
         const int top = s.upper ? 0 : j + !divides(s), end = s.lower ? form.rows : j + divides(s);
-        if (has_non_finite(at(a, top, j), end - top)) return true;
+        if (shows_non_finite(trace_run(at(a, top, j), end - top))) return true;
     }
     return false;
 }
@@ -72,8 +72,8 @@ static bool factor(view source, holding h, lu_form form) {
 static int prepare(const lu_job *job, i64 index, holding h) {
     const lu_form form = job->form;
     const view source = view_of(&job->batch, &job->a, index);
-    copy_in(h.a, source, form.rows, form.columns);
-    if (is_non_finite(h.a, form) || (form.task != SUBSTITUTE && !factor(source, h, form))) return NOT_FINITE;
+    if (copy_in(h.a, source, form.rows, form.columns) && reads_non_finite(h.a, form)) return NOT_FINITE;
+    if (form.task != SUBSTITUTE && !factor(source, h, form)) return NOT_FINITE;
     for (int k = 0; is_given_pivots(form) && k < form.rows; k++) {
         h.pivots[k] = *pivot_at(pivots_of(job, index), k);
         if (!is_row(h.pivots[k], form.rows)) return BAD_PIVOTS;

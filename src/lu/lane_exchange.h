@@ -22,7 +22,7 @@ INLINE void exchange_among_all(view a, int k, integer pivot, int first, int rows
 }
 
 #if defined(SIMD_LANES) && !defined(FIXED_SIZES)
-enum { WINDOW = 64, COLUMNS_AT_ONCE = VECTOR_REGISTERS / 2 / PARTS };
+enum { WINDOW = 64, FEW_ROWS = LANES * 3 / 4, COLUMNS_AT_ONCE = VECTOR_REGISTERS / 2 / PARTS };
 
 /* A bit for each row from `first` that some lane names. */
 INLINE unsigned long long named_rows(integer pivot, int first) {
@@ -48,7 +48,8 @@ INLINE void exchange_rows(view a, int k, integer pivot, int first, int rows, int
         return;
     }
     for (; first < rows; first += WINDOW) {
-        unsigned long long named = named_rows(pivot, first);
+        /* Most of a few rows are named anyway, and a loop over them all does not mispredict. */
+        unsigned long long named = rows - first <= FEW_ROWS ? ~0ULL : named_rows(pivot, first);
         if (rows - first < WINDOW) named &= (1ULL << (rows - first)) - 1; /* given pivots may name anything */
         int j = 0;
         for (; j + COLUMNS_AT_ONCE <= columns; j += COLUMNS_AT_ONCE)
