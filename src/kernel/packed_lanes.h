@@ -12,10 +12,10 @@ INLINE int working_width(int chunk, int present) { return (void)present, chunk; 
 #define ZIPPED(i, halves) ((i) % 2 * LANES + (i) / 2 + ((halves) >> (i) % 2) % 2 * (LANES / 2))
 #define UNZIPPED(i, halves) (2 * (i) + ((halves) >> (i) / (LANES / 2)) % 2)
 #define SHUFFLED(rule, a, b, halves)                                                                         \
-    ((halves) == 0   ? __builtin_shufflevector(a, b, EACH_LANE(rule, 0))                                     \
-     : (halves) == 1 ? __builtin_shufflevector(a, b, EACH_LANE(rule, 1))                                     \
-     : (halves) == 2 ? __builtin_shufflevector(a, b, EACH_LANE(rule, 2))                                     \
-                     : __builtin_shufflevector(a, b, EACH_LANE(rule, 3)))
+    ((halves) == 0   ? SHUFFLE(a, b, EACH_LANE(rule, 0))                                                     \
+     : (halves) == 1 ? SHUFFLE(a, b, EACH_LANE(rule, 1))                                                     \
+     : (halves) == 2 ? SHUFFLE(a, b, EACH_LANE(rule, 2))                                                     \
+                     : SHUFFLE(a, b, EACH_LANE(rule, 3)))
 
 /* A perfect shuffle of the N numbers in `count` vectors moves number i to 2 i mod (N - 1). This does that, or
    with `backwards` undoes it, until i has been multiplied or divided by `factor`, a power of two. */

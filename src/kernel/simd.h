@@ -30,6 +30,12 @@
 typedef number vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef number_bits bits_vector __attribute__((vector_size(VECTOR_BYTES)));
 
+#if defined(__clang__) || __GNUC__ >= 12
+#define SHUFFLE __builtin_shufflevector
+#else
+#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (bits_vector){__VA_ARGS__})
+#endif
+
 /* f(0, s), f(1, s), ... for each lane, since a shuffle's indices must be literal. */
 #define TWO_LANES(f, s, i) f(i, s), f((i) + 1, s)
 #define FOUR_LANES(f, s, i) TWO_LANES(f, s, i), TWO_LANES(f, s, (i) + 2)
@@ -113,10 +119,10 @@ INLINE void store_ints(int *target, bits_vector v) {
 #define UPPER_BLOCKS(i, s) ((i) & (s) ? LANES + (i) - (s) : (i))
 #define LOWER_BLOCKS(i, s) ((i) & (s) ? LANES + (i) : ((i) + (s)) % LANES)
 #define EXCHANGED(blocks, a, b, s)                                                                           \
-    ((s) == 1   ? __builtin_shufflevector(a, b, EACH_LANE(blocks, 1))                                        \
-     : (s) == 2 ? __builtin_shufflevector(a, b, EACH_LANE(blocks, 2))                                        \
-     : (s) == 4 ? __builtin_shufflevector(a, b, EACH_LANE(blocks, 4))                                        \
-                : __builtin_shufflevector(a, b, EACH_LANE(blocks, 8)))
+    ((s) == 1   ? SHUFFLE(a, b, EACH_LANE(blocks, 1))                                                        \
+     : (s) == 2 ? SHUFFLE(a, b, EACH_LANE(blocks, 2))                                                        \
+     : (s) == 4 ? SHUFFLE(a, b, EACH_LANE(blocks, 4))                                                        \
+                : SHUFFLE(a, b, EACH_LANE(blocks, 8)))
 
 /* Transposes a square of LANES / parts vectors, whose elements have `parts` numbers. When only its first
    vectors are wanted, going from wide blocks to narrow ones lets the compiler drop the most work; when only
