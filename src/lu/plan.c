@@ -27,7 +27,7 @@ static const struct {
 
 /* Each of a processor's four schedulers has 512 registers for every lane. */
 static int blocks_that_fit(int registers, int warps) {
-    const int resident_warps = 4 * MIN(MAX(512 / ROUND_UP(registers, 8), 2), 16);
+    const int resident_warps = 4 * (512 / MIN(MAX(ROUND_UP(registers, 8), 32), 256));
     return MIN(MAX(resident_warps / warps, 1), 32);
 }
 
