@@ -1,9 +1,9 @@
 /* The LU family with a matrix in each lane: a GPU thread or a SIMD lane. Lanes never branch apart; where they
    choose different pivots, they select. */
 #pragma once
+#include "kernel/lane_exchange.h"
 #include "kernel/prefetch.h"
 #include "lu/determinant.h"
-#include "lu/lane_exchange.h"
 #include "triangular/lane.h"
 
 /* Registers on a GPU, and scratch on a CPU. */
