@@ -99,13 +99,13 @@ shoal_array shoal_none(void);
    A numerical failure is not an error of the call: it gives that matrix NaN results and a non-zero `info`,
    an int32 scalar for each matrix. A positive `info` is the 1-based index of the first exactly zero pivot. */
 enum {
-    SHOAL_INFO_NOT_FINITE =
-        -1, /* NaN or Inf in the part of the matrix that is read, or a pivot that overflowed */
-    SHOAL_INFO_BAD_PIVOTS = -3 /* a given pivot is not a row number */
+    SHOAL_INFO_NOT_FINITE = -1,     /* NaN or Inf in the part that is read, or a factor that overflowed */
+    SHOAL_INFO_NO_CONVERGENCE = -2, /* an iteration reached its cap */
+    SHOAL_INFO_BAD_PIVOTS = -3      /* a given pivot is not a row number */
 };
 
 typedef enum { SHOAL_NO_TRANSPOSE, SHOAL_TRANSPOSE, SHOAL_CONJUGATE_TRANSPOSE } shoal_transpose;
-typedef enum { SHOAL_UPPER, SHOAL_LOWER } shoal_triangle;
+typedef enum { SHOAL_UPPER, SHOAL_LOWER, SHOAL_BOTH /* only for syrk and herk */ } shoal_triangle;
 typedef enum { SHOAL_NON_UNIT, SHOAL_UNIT } shoal_diagonal;
 
 /* P A = L U, for m×n A. `lu` (may be `a`) gets U and, below it, L without its unit diagonal. Step k exchanged
@@ -140,6 +140,60 @@ shoal_status shoal_det(shoal_context *context, shoal_array a, shoal_array det, s
 /* det A = sign · exp(logabsdet), with `logabsdet` real. A singular matrix gives 0 and -Inf. */
 shoal_status shoal_slogdet(shoal_context *context, shoal_array a, shoal_array sign, shoal_array logabsdet,
                            shoal_array info);
+
+/* A = Q R, for m×n A, as LAPACK stores it. `h` (may be `a`) gets R and, below it, each reflector's v without
+   its leading 1. Q = H(0) H(1) ..., with H(k) = I - tau[k] v vᴴ and min(m, n) entries in `tau`. */
+shoal_status shoal_geqrf(shoal_context *context, shoal_array a, shoal_array h, shoal_array tau,
+                         shoal_array info);
+
+/* The first p columns of Q, from the k entries of `tau` and what is below the diagonal in the first k columns
+   of `h`. `q` (may be `h`) is m×p, with k <= p <= m. For complex types this is LAPACK's ungqr. */
+shoal_status shoal_orgqr(shoal_context *context, shoal_array h, shoal_array tau, shoal_array q,
+                         shoal_array info);
+
+/* A = Q R in one pass. `q` is m×p and `r` is p×n, where p is min(m, n) for the reduced form or m for the
+   complete one. Either may be `a`. R has a real diagonal, with LAPACK's signs, and zeros below it. */
+shoal_status shoal_qr(shoal_context *context, shoal_array a, shoal_array q, shoal_array r, shoal_array info);
+
+/* The reduced R alone. `r` may be `a`. */
+shoal_status shoal_qr_r(shoal_context *context, shoal_array a, shoal_array r, shoal_array info);
+
+typedef enum { SHOAL_EIGH_AUTO, SHOAL_EIGH_JACOBI, SHOAL_EIGH_TRIDIAGONAL } shoal_eigh_method;
+
+/* A = V diag(values) Vᴴ, for symmetric or Hermitian A. Only `triangle` is read, and only the real part of the
+   diagonal. `values` is real and ascending. Each column of `vectors` (may be `a`) has norm 1, and its largest
+   entry is real and positive: of those within 0.1% of the largest in modulus, the first.
+
+   SHOAL_EIGH_JACOBI stops when no entry off the diagonal is above `tolerance` times A's largest entry, and
+   fails if that takes more than `most_sweeps` sweeps. 0 gives the defaults, full precision and 60 sweeps.
+   Other methods take only 0 for both. */
+shoal_status shoal_eigh(shoal_context *context, shoal_triangle triangle, shoal_eigh_method method,
+                        double tolerance, int most_sweeps, shoal_array a, shoal_array values,
+                        shoal_array vectors, shoal_array info);
+
+/* The values alone. */
+shoal_status shoal_eigvalsh(shoal_context *context, shoal_triangle triangle, shoal_eigh_method method,
+                            double tolerance, int most_sweeps, shoal_array a, shoal_array values,
+                            shoal_array info);
+
+/* A real array takes only numbers whose `imaginary` is 0. */
+typedef struct {
+    double real, imaginary;
+} shoal_complex;
+
+/* result = alpha A Aᵀ + beta C for n×k A, or with SHOAL_TRANSPOSE alpha Aᵀ A + beta C for k×n A. Only
+   `triangle` of `c` is read, and of `result` (may be `c`) written. SHOAL_BOTH reads the lower one and writes
+   an exactly symmetric matrix. With beta = 0, `c` is ignored and may be shoal_none(); with alpha = 0, A's
+   entries are not read. As in any product, a NaN or an Inf reaches just the entries that depend on it. */
+shoal_status shoal_syrk(shoal_context *context, shoal_triangle triangle, shoal_transpose op,
+                        shoal_complex alpha, shoal_complex beta, shoal_array a, shoal_array c,
+                        shoal_array result);
+
+/* The Hermitian form: alpha A Aᴴ + beta C, or with SHOAL_CONJUGATE_TRANSPOSE alpha Aᴴ A + beta C. Only the
+   real part of C's diagonal is read, and the result's is real. For real types the two functions, and the two
+   kinds of transpose, are the same. */
+shoal_status shoal_herk(shoal_context *context, shoal_triangle triangle, shoal_transpose op, double alpha,
+                        double beta, shoal_array a, shoal_array c, shoal_array result);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus
