@@ -22,7 +22,7 @@ def _views(arrays: list[Array]) -> list[View]:
 
 def through_c(problem: Problem, outputs: list[Array]) -> Contender:
     context = Context(problem.device)
-    arguments = [*[0] * OPERATIONS[problem.operation][0], *_views(problem.inputs + outputs)]
+    arguments = [*[0] * len(OPERATIONS[problem.operation].options), *_views(problem.inputs + outputs)]
 
     def run() -> None:
         context.call(problem.operation, *arguments)

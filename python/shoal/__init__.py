@@ -6,6 +6,7 @@ on the same device. A matrix that fails gets NaN results and harms no other. To 
 `numpy.linalg.LinAlgError`.
 """
 
+from shoal._eigh import EighResult, eigh, eigvalsh
 from shoal._library import devices, version
 from shoal._lu import (
     SlogdetResult,
@@ -18,17 +19,28 @@ from shoal._lu import (
     solve,
     solve_triangular,
 )
+from shoal._qr import QRResult, geqrf, orgqr, qr, ungqr
+from shoal._syrk import syrk
 
 __version__ = version()
 __all__ = [
+    "EighResult",
+    "QRResult",
     "SlogdetResult",
     "det",
     "devices",
+    "eigh",
+    "eigvalsh",
+    "geqrf",
     "inv",
     "lu_factor",
     "lu_solve",
+    "orgqr",
     "pivots_to_permutation",
+    "qr",
     "slogdet",
     "solve",
     "solve_triangular",
+    "syrk",
+    "ungqr",
 ]

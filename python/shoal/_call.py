@@ -8,10 +8,11 @@ import numpy as np
 
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import Array, Input, Output, Shape
-from shoal._library import MAX_DIMS
+from shoal._library import MAX_DIMS, Options
 
 INFO_MEANINGS = {
     -1: "has a NaN or an Inf, or overflows when factored",
+    -2: "did not converge",
     -3: "has a pivot that is not a row number (pivots are 0-based)",
 }
 REAL_TYPES = {"float32": "float32", "float64": "float64", "complex64": "float32", "complex128": "float64"}
@@ -114,7 +115,7 @@ class Call:
         inputs: Sequence[Input],
         results: Sequence[tuple[Shape, str]],
         *,
-        options: tuple[int, ...] = (),
+        options: Options = (),
         spare: Array = None,
         with_info: bool = False,
     ) -> list[Array]:

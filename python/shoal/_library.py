@@ -6,23 +6,51 @@ import itertools
 import struct
 import weakref
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, c_char_p, c_int, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
 MAX_DIMS = 8
 TYPE_CODES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4, "int32": 5}
 ERRORS = {1: ValueError, 3: MemoryError}
 
-# How many enumerations and arrays follow each operation's context.
+Options = tuple[complex, ...]  # enumerations, counts and real numbers too
+
+
+class Complex(ctypes.Structure):
+    """shoal_complex"""
+
+    _fields_ = (("real", c_double), ("imaginary", c_double))
+
+    @classmethod
+    def from_param(cls, value: Any) -> Self:
+        return cls(value.real, value.imag)
+
+
+class Signature(NamedTuple):
+    """What follows an operation's context."""
+
+    options: tuple[type, ...]
+    arrays: int
+
+
 OPERATIONS = {
-    "lu_factor": (0, 4),
-    "pivots_to_permutation": (0, 2),
-    "lu_solve": (1, 5),
-    "solve_triangular": (3, 4),
-    "solve": (0, 4),
-    "inv": (0, 3),
-    "det": (0, 3),
-    "slogdet": (0, 4),
+    "lu_factor": Signature((), 4),
+    "pivots_to_permutation": Signature((), 2),
+    "lu_solve": Signature((c_int,), 5),
+    "solve_triangular": Signature((c_int, c_int, c_int), 4),
+    "solve": Signature((), 4),
+    "inv": Signature((), 3),
+    "det": Signature((), 3),
+    "slogdet": Signature((), 4),
+    "geqrf": Signature((), 4),
+    "orgqr": Signature((), 4),
+    "qr": Signature((), 4),
+    "qr_r": Signature((), 3),
+    "eigh": Signature((c_int, c_int, c_double, c_int), 4),
+    "eigvalsh": Signature((c_int, c_int, c_double, c_int), 3),
+    "syrk": Signature((c_int, c_int, Complex, Complex), 3),
+    "herk": Signature((c_int, c_int, c_double, c_double), 3),
 }
 
 
@@ -84,7 +112,7 @@ def load(path: Path) -> ctypes.CDLL:
         "wait": [],
     }
     for name, (options, arrays) in OPERATIONS.items():
-        after_context[name] = [*[c_int] * options, *[View] * arrays]
+        after_context[name] = [*options, *[View] * arrays]
     for name, types in after_context.items():
         getattr(loaded, f"shoal_{name}").argtypes = [c_void_p, *types]
     return loaded

@@ -9,6 +9,7 @@ import numpy as np
 
 from shoal._call import REAL_TYPES, Call
 from shoal._frameworks.base import Array, Input
+from shoal._library import Options
 
 TRANSPOSES: dict[object, int] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
@@ -41,7 +42,7 @@ def _right_hand_sides(call: Call) -> Input:
 def _solve(
     call: Call,
     matrix: Sequence[Input],
-    options: tuple[int, ...],
+    options: Options,
     overwrite: bool,
     check: bool,
     return_info: bool,

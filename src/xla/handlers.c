@@ -6,14 +6,16 @@
 #include "kernel/base.h"
 #include "xla/ffi/api/c_api.h"
 
-enum { MOST_OPTIONS = 3, MOST_ARRAYS = 5 };
+enum { MOST_OPTIONS = 4, MOST_ARRAYS = 5 };
 
-/* An operation's arguments in the order of shoal.h: its enumerations, its inputs, then its outputs. */
+/* An operation's arguments in the order of shoal.h: its options, its inputs, then its outputs. */
 typedef struct {
     shoal_context *context;
-    int option[MOST_OPTIONS];
+    shoal_complex option[MOST_OPTIONS]; /* the widest kind, which holds the others exactly */
     shoal_array array[MOST_ARRAYS];
 } call;
+
+static int integer(const call *c, int index) { return (int)c->option[index].real; }
 
 static shoal_status lu_factor(const call *c) {
     return shoal_lu_factor(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
@@ -22,11 +24,11 @@ static shoal_status pivots_to_permutation(const call *c) {
     return shoal_pivots_to_permutation(c->context, c->array[0], c->array[1]);
 }
 static shoal_status lu_solve(const call *c) {
-    return shoal_lu_solve(c->context, c->option[0], c->array[0], c->array[1], c->array[2], c->array[3],
+    return shoal_lu_solve(c->context, integer(c, 0), c->array[0], c->array[1], c->array[2], c->array[3],
                           c->array[4]);
 }
 static shoal_status solve_triangular(const call *c) {
-    return shoal_solve_triangular(c->context, c->option[0], c->option[1], c->option[2], c->array[0],
+    return shoal_solve_triangular(c->context, integer(c, 0), integer(c, 1), integer(c, 2), c->array[0],
                                   c->array[1], c->array[2], c->array[3]);
 }
 static shoal_status solve(const call *c) {
@@ -41,6 +43,34 @@ static shoal_status det(const call *c) {
 static shoal_status slogdet(const call *c) {
     return shoal_slogdet(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
+static shoal_status geqrf(const call *c) {
+    return shoal_geqrf(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
+}
+static shoal_status orgqr(const call *c) {
+    return shoal_orgqr(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
+}
+static shoal_status qr(const call *c) {
+    return shoal_qr(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
+}
+static shoal_status qr_r(const call *c) {
+    return shoal_qr_r(c->context, c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status eigh(const call *c) {
+    return shoal_eigh(c->context, integer(c, 0), integer(c, 1), c->option[2].real, integer(c, 3), c->array[0],
+                      c->array[1], c->array[2], c->array[3]);
+}
+static shoal_status eigvalsh(const call *c) {
+    return shoal_eigvalsh(c->context, integer(c, 0), integer(c, 1), c->option[2].real, integer(c, 3),
+                          c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status syrk(const call *c) {
+    return shoal_syrk(c->context, integer(c, 0), integer(c, 1), c->option[2], c->option[3], c->array[0],
+                      c->array[1], c->array[2]);
+}
+static shoal_status herk(const call *c) {
+    return shoal_herk(c->context, integer(c, 0), integer(c, 1), c->option[2].real, c->option[3].real,
+                      c->array[0], c->array[1], c->array[2]);
+}
 
 static const struct {
     const char *name;
@@ -52,7 +82,15 @@ static const struct {
                   {"solve", solve},
                   {"inv", inv},
                   {"det", det},
-                  {"slogdet", slogdet}};
+                  {"slogdet", slogdet},
+                  {"geqrf", geqrf},
+                  {"orgqr", orgqr},
+                  {"qr", qr},
+                  {"qr_r", qr_r},
+                  {"eigh", eigh},
+                  {"eigvalsh", eigvalsh},
+                  {"syrk", syrk},
+                  {"herk", herk}};
 
 static bool spells(const XLA_FFI_ByteSpan *text, const char *word) {
     return text->len == strlen(word) && memcmp(text->ptr, word, text->len) == 0;
@@ -88,10 +126,11 @@ static shoal_array array_of(const XLA_FFI_Buffer *buffer) {
 static shoal_status run(const XLA_FFI_CallFrame *frame, shoal_context *context) {
     const XLA_FFI_ByteSpan *name = attribute(frame, "operation", XLA_FFI_AttrType_STRING);
     const XLA_FFI_Array *options = attribute(frame, "options", XLA_FFI_AttrType_ARRAY);
-    if (!name || !options || options->dtype != XLA_FFI_DataType_S32 || options->size != MOST_OPTIONS ||
+    call c = {.context = context};
+    if (!name || !options || options->dtype != XLA_FFI_DataType_F64 ||
+        options->size * sizeof(double) != sizeof c.option ||
         frame->args.size + frame->rets.size > MOST_ARRAYS)
         return fail(SHOAL_INVALID_ARGUMENT, "the custom call was not made by Shoal");
-    call c = {.context = context};
     memcpy(c.option, options->data, sizeof c.option);
     for (i64 i = 0; i < frame->args.size; i++) c.array[i] = array_of(frame->args.args[i]);
     for (i64 i = 0; i < frame->rets.size; i++) c.array[frame->args.size + i] = array_of(frame->rets.rets[i]);

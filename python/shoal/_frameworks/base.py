@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
-from shoal._library import NO_VIEW, OPERATIONS, Context, View
+from shoal._library import NO_VIEW, OPERATIONS, Context, Options, View
 
 Array = Any
 Shape = tuple[int, ...]
@@ -41,7 +41,7 @@ class Framework(ABC):
     def run(
         self,
         operation: str,
-        options: tuple[int, ...],
+        options: Options,
         inputs: Sequence[Input],
         outputs: Sequence[Output],
         spare: Array,
@@ -69,7 +69,7 @@ class PointerFramework(Framework):
     def run(
         self,
         operation: str,
-        options: tuple[int, ...],
+        options: Options,
         inputs: Sequence[Input],
         outputs: Sequence[Output],
         spare: Array,
@@ -92,6 +92,6 @@ class PointerFramework(Framework):
         self.call(context, operation, options, arrays + results)
         return results
 
-    def call(self, context: Context, operation: str, options: tuple[int, ...], arrays: list[Array]) -> None:
-        absent = [NO_VIEW] * (OPERATIONS[operation][1] - len(arrays))
+    def call(self, context: Context, operation: str, options: Options, arrays: list[Array]) -> None:
+        absent = [NO_VIEW] * (OPERATIONS[operation].arrays - len(arrays))
         context.call(operation, *options, *map(self.view, arrays), *absent)

@@ -8,15 +8,15 @@ import numpy as np
 
 from shoal._frameworks.base import Array, Framework, Input, Output
 from shoal._frameworks.numpy import name_of
-from shoal._library import OPERATIONS, library
+from shoal._library import OPERATIONS, Options, library
 
 TARGET = "shoal_call"
-MOST_OPTIONS = 3
+MOST_OPTIONS = 4
 
 
 @lru_cache(maxsize=1024)
 def _compiled(
-    operation: str, options: tuple[int, ...], ranks: tuple[int, ...], outputs: tuple[Output, ...]
+    operation: str, options: Options, ranks: tuple[int, ...], outputs: tuple[Output, ...]
 ) -> Callable[..., list[Array]]:
     def call(*arrays: Array) -> list[Array]:
         batch = np.broadcast_shapes(
@@ -26,12 +26,12 @@ def _compiled(
         aligned = [
             jax.lax.broadcast_to_rank(x, len(batch) + rank) for x, rank in zip(arrays, ranks, strict=True)
         ]
-        unwanted_info = [Output(batch, "int32")] * (OPERATIONS[operation][1] - len(arrays) - len(outputs))
+        unwanted_info = [Output(batch, "int32")] * (OPERATIONS[operation].arrays - len(arrays) - len(outputs))
         shapes = [
             jax.ShapeDtypeStruct(shape, jax.dtypes.canonicalize_dtype(type_name))
             for shape, type_name in (*outputs, *unwanted_info)
         ]
-        padded = np.array([*options, *[0] * (MOST_OPTIONS - len(options))], np.int32)
+        padded = np.array([*options, *[0] * (MOST_OPTIONS - len(options))], np.complex128).view(np.float64)
         results = jax.ffi.ffi_call(TARGET, shapes, vmap_method="expand_dims")(
             *aligned, operation=operation, options=padded
         )
@@ -62,7 +62,7 @@ class Adapter(Framework):
     def run(
         self,
         operation: str,
-        options: tuple[int, ...],
+        options: Options,
         inputs: Sequence[Input],
         outputs: Sequence[Output],
         spare: Array,
