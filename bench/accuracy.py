@@ -1,4 +1,5 @@
-"""LAPACK's test ratios, for each matrix of a NumPy or PyTorch batch. A result passes if `ratio < LIMIT`.
+"""LAPACK's test ratios, for each matrix of a NumPy or PyTorch batch. A result passes if `ratio < LIMIT`,
+or for eigenvalues `ratio < EIGH_LIMIT`. Where there are two ratios, they are stacked in a first dimension.
 
 Residuals are formed in the next higher precision, whose range is wide enough that they cannot overflow.
 PyTorch has nothing above float64.
@@ -12,6 +13,7 @@ import numpy as np
 
 Array = Any
 LIMIT = 30
+EIGH_LIMIT = 50
 
 
 def _module(x: Array) -> Any:
@@ -108,3 +110,36 @@ def det_ratio(a: Array, det: Array) -> Array:
     return (
         sign_error + abs(xp.log(precise(size)) - true_logarithm.clip(math.log(low), math.log(high)))
     ) / bound
+
+
+def _adjoint(x: Array) -> Array:
+    return x.mT.conj()
+
+
+def _factorisation_ratios(a: Array, basis: Array, rest: Array, well_formed: Array, unit: float) -> Array:
+    """For A = basis · rest, with orthonormal columns in `basis`. As in LAPACK, ‖A‖ counts as normal."""
+    xp, (rows, columns) = _module(a), basis.shape[-2:]
+    norm = _norm(precise(a)).clip(float(xp.finfo(a.dtype).tiny))
+    residual = _norm(precise(a) - basis @ rest) / norm
+    skew = _norm(_identity(basis, columns, columns) - _adjoint(basis) @ basis)
+    return xp.stack([xp.where(well_formed, residual, math.inf), skew]) / (rows * unit)
+
+
+def qr_ratios(a: Array, q: Array, r: Array) -> Array:
+    """‖A − Q R‖ / (m ‖A‖ eps), or Inf if R is not triangular, and ‖I − Qᴴ Q‖ / (m eps)"""
+    triangular = (_module(r).tril(r, -1) == 0).all(-1).all(-1)
+    return _factorisation_ratios(a, precise(q), precise(r), triangular, _eps(q))
+
+
+def eigh_ratios(a: Array, values: Array, vectors: Array) -> Array:
+    """‖A − V D Vᴴ‖ / (n ‖A‖ ulp), or Inf if the values do not ascend, and ‖I − Vᴴ V‖ / (n ulp)"""
+    ascending, v = (values[..., :-1] <= values[..., 1:]).all(-1), precise(vectors)
+    return _factorisation_ratios(a, v, precise(values)[..., None] * _adjoint(v), ascending, 2 * _eps(vectors))
+
+
+def syrk_ratio(a: Array, product: Array, hermitian: bool = False) -> Array:
+    """|C − A Aᵀ| / (√k |A| |A|ᵀ eps) for the worst entry, with n×k A"""
+    xp, eps = _module(a), _eps(product)
+    a = precise(a)
+    error = abs(precise(product) - a @ (_adjoint(a) if hermitian else a.mT))
+    return xp.amax(_ratio(error, math.sqrt(a.shape[-1]) * (abs(a) @ abs(a).mT) * eps), (-2, -1))
