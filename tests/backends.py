@@ -100,6 +100,11 @@ class Backend(numpy_framework.Adapter):
         self.junk = 0x7B  # what outputs hold beforehand: large, but not the NaN that some tests expect
         self.arrange = lambda array: array  # the layout that outputs get
 
+    def affordable(self, batch):
+        """An emulator has time for only some of a batch of large matrices."""
+        step = batch.size // 100_000 + 1 if self.name.startswith("emu") else 1
+        return batch[::step].copy()
+
     def empty(self, output, like):
         array = np.empty(*output)
         array.reshape(-1).view(np.uint8)[...] = self.junk

@@ -8,28 +8,62 @@ import pytest
 TYPES = [np.float32, np.float64, np.complex64, np.complex128]
 
 
+# An emulator compiles for seconds for each operation, shape and type. So these subjects' tests share a few
+# that reach each regime, and their other shapes do not go to an emulator.
+EMULATED = {
+    "qr": {
+        (4, 4): {np.complex64: "emu64"},
+        (3, 7): {np.float32: "emu32"},
+        (13, 13): {np.complex128: "emu32"},
+        (20, 33): {np.float32: "emu64"},
+        (70, 45): {np.float64: "emu32"},
+        (129, 129): {np.float32: "emu64"},
+        (600, 20): {np.complex64: "emu32"},
+    },
+    "eigh": {
+        (3, 3): {np.float32: "emu32"},
+        (13, 13): {np.complex64: "emu32"},
+        (33, 33): {np.float64: "emu64"},
+        (129, 129): {np.float32: "emu32"},
+    },
+    "jacobi": {(4, 4): {np.complex128: "emu64"}, (17, 17): {np.complex64: "emu32"}},
+    "tridiagonal": {(5, 5): {np.float64: "emu64"}},
+}
+
+
 class Case(NamedTuple):
     dtype: type
     rows: int
     columns: int
     slow_backends: tuple  # those that have time for it
+    subject: str = ""
 
     def suits(self, backend):
         return backend in ("cpu", "cuda") or backend in self.slow_backends
 
     def __str__(self):
-        return f"{np.dtype(self.dtype)}-{self.rows}x{self.columns}"
+        return f"{self.subject}-{np.dtype(self.dtype)}-{self.rows}x{self.columns}".lstrip("-")
 
 
-def cases(shapes):
-    """Each shape in each type. Other back ends than cpu and cuda get each shape in one type, by turns."""
+def _cases(shapes, subject):
     others = ["emu32", "cpu-avx2", "emu64", "cpu-baseline"]
-    found = []
     for s, shape in enumerate(shapes):
         rows, columns = shape if isinstance(shape, tuple) else (shape, shape)
         for t, dtype in enumerate(TYPES):
             turn = (s + t) % len(others)
-            found.append(Case(dtype, rows, columns, (others[turn], "cpu-sanitized" if turn == 1 else None)))
+            slow = [others[turn], "cpu-sanitized" if turn == 1 else None]
+            if subject in EMULATED:
+                slow = [name for name in slow if name not in ("emu32", "emu64")]
+                slow.append(EMULATED[subject].get((rows, columns), {}).get(dtype))
+            yield Case(dtype, rows, columns, tuple(slow), subject)
+
+
+def cases(shapes=(), **by_subject):
+    """Each shape in each type. Other back ends than cpu and cuda get each shape in one type, by turns.
+
+    A test of several subjects, which are the keys of tests.subjects.RESULTS, names the shapes of each.
+    """
+    found = [case for subject, own in {"": shapes, **by_subject}.items() for case in _cases(own, subject)]
     return pytest.mark.parametrize("case", found, ids=str)
 
 
@@ -56,9 +90,20 @@ def _spectra(k, kappa):
     yield pairs * (1 + np.arange(k) % 2 * 1e-4)
 
 
+def _conditions(dtype):
+    worst = 0.1 / float(np.finfo(dtype).eps)
+    return 2, worst**0.5, worst
+
+
+def _at_extreme_scales(matrix, dtype):
+    """These break a plain sum of squares, a textbook complex division and any absolute threshold."""
+    tiny = 0.25 * float(np.finfo(dtype).tiny) / float(np.finfo(dtype).eps)
+    return [matrix * tiny, matrix / tiny]
+
+
 def regular_families(rows, columns, dtype):
     """A batch of matrices of full rank: structured, of chosen spectra, at extreme scales, and graded."""
-    limits, k = np.finfo(dtype), min(rows, columns)
+    k = min(rows, columns)
     wide = np.result_type(dtype, np.float64)
     dense, eye = normal((rows, columns), wide), np.eye(rows, columns)
     left, right = (np.linalg.qr(normal((n, k), wide, seed))[0] for seed, n in enumerate((rows, columns), 1))
@@ -66,11 +111,9 @@ def regular_families(rows, columns, dtype):
     found = [dense, eye, eye * dense, eye[shuffled], eye[::-1], eye + 1e-3 * dense]
     found += [np.triu(dense) / k + 3 * eye, np.tril(dense) / k + 3 * eye]
     found += [dense * np.logspace(0, -6, rows)[:, None], dense * np.logspace(-6, 0, columns)]
-    ulp = float(limits.eps)
-    tiny = 0.25 * float(limits.tiny) / ulp
-    for kappa in (2, (0.1 / ulp) ** 0.5, 0.1 / ulp):
+    for kappa in _conditions(dtype):
         spectral = [left * values @ right.conj().T for values in _spectra(k, kappa)]
-        found += [*spectral, spectral[1] * tiny, spectral[1] / tiny]
+        found += [*spectral, *_at_extreme_scales(spectral[1], dtype)]
     return np.array(found).astype(dtype)
 
 
@@ -91,6 +134,49 @@ def singular_families(rows, columns, dtype):
 def low_rank(rows, columns, dtype):
     rank = max(min(rows, columns) // 3, 1)
     return normal((2, rows, rank), dtype) @ normal((2, rank, columns), dtype, 1)
+
+
+def at_the_ends_of_the_range(a):
+    """One matrix scaled to be subnormal, barely normal, and nearly too large."""
+    limits, unit = np.finfo(a.dtype), a / np.linalg.norm(a, 2)
+    return np.array([unit * scale for scale in (limits.tiny / 64, limits.tiny * 16, limits.max / 8)])
+
+
+def hermitian(a):
+    """The matrices that have this lower triangle."""
+    below = np.tril(a, -1)
+    return below + below.mT.conj() + a.real * np.eye(a.shape[-1], dtype=a.real.dtype)
+
+
+def _tridiagonals(n):
+    """1-2-1, a zero diagonal, Wilkinson's, and copies of his that are joined by a small entry."""
+    index = np.arange(n)
+    joints = index[1:] % 7 == 0
+    for diagonal, beside in [
+        (np.full(n, 2), np.ones(n - 1)),
+        (np.zeros(n), np.ones(n - 1)),
+        (abs(index - (n - 1) / 2), np.ones(n - 1)),
+        *((abs(index % 7 - 3), np.where(joints, glue, 1)) for glue in (1e-4, 1e-8, 1e-14)),
+    ]:
+        yield np.diag(diagonal) + np.diag(beside, -1)
+
+
+def hermitian_families(n, dtype):
+    """A batch: structured, graded, of low rank, of chosen definite and indefinite spectra, and scaled."""
+    wide = np.result_type(dtype, np.float64)
+    dense, eye, thin = hermitian(normal((n, n), wide)), np.eye(n), low_rank(n, n, wide)[0]
+    unitary, signs = np.linalg.qr(normal((n, n), wide, 1))[0], np.random.default_rng(2).choice([-1, 1], n)
+    found = [dense, 0 * eye, eye, eye * dense, np.ones((n, n)), eye[::-1], eye + 1e-3 * dense]
+    found += [thin @ thin.conj().T, np.outer(dense[0], dense[0].conj()), *_tridiagonals(n)]
+    for grades in (np.logspace(0, -6, n), np.logspace(np.log10(np.finfo(dtype).tiny) * 0.6, 0, n)):
+        found += [dense * np.outer(order, order) for order in (grades, grades[::-1])]
+    for kappa in _conditions(dtype):
+        spectra = np.array([*_spectra(n, kappa)])
+        spectral = [unitary * values @ unitary.conj().T for values in (*spectra, *(spectra[1:4] * signs))]
+        found += [*spectral, *_at_extreme_scales(spectral[-3], dtype)]
+    return hermitian(
+        np.concatenate([np.array(found).astype(dtype), at_the_ends_of_the_range(dense.astype(dtype))])
+    )
 
 
 def _inside(array, shape, index):

@@ -5,6 +5,7 @@ import pytest
 
 import shoal
 from tests.matrices import LAYOUTS, all_nan, cases, normal, same_bits, singular_families, well_conditioned
+from tests.subjects import RESULTS
 
 SIZES = [1, 3, 8, 13, 32, 70, 140]
 
@@ -134,6 +135,49 @@ def test_non_finite_entry_is_found_anywhere(backend, case, value):
         if case.rows == case.columns:
             assert (shoal.inv(a, return_info=True)[1] == -1).all()
             assert (shoal.det(a, return_info=True)[1] == -1).all()
+
+
+def assert_only_these_fail(results, bad, clean_results):
+    for result, clean in zip(results, clean_results, strict=True):
+        assert (result[bad] == -1).all() if result.dtype == np.int32 else all_nan(result[bad])
+        assert same_bits(result[~bad], clean[~bad])
+        assert not clean.any() if result.dtype == np.int32 else np.isfinite(clean).all()
+
+
+@cases(
+    qr=[1, 4, (3, 7), 8, 13, (20, 33), (70, 45), 129, (600, 20)],
+    eigh=[1, 3, 8, 13, 33, 70, 129],
+    jacobi=[4, 17, 70],
+    tridiagonal=[5],
+)
+def test_qr_and_eigh_of_non_finite_matrices_are_nan(backend, case):
+    few = backend.name.startswith("emu") and case.rows > 64
+    good = normal((6 if few else 19, case.rows, case.columns), case.dtype)
+    mixed, middle = good.copy(), min(case.rows, case.columns) // 2
+    mixed[0, -1, -1], mixed[2, -1, 0], mixed[3, middle, middle], mixed[-1] = np.nan, np.inf, -np.inf, np.nan
+    if mixed.dtype.kind == "c" and case.rows > 1:
+        mixed[2, -1, 0] = complex(1, np.inf)
+    everything = RESULTS[case.subject]
+    assert_only_these_fail(everything(mixed), ~np.isfinite(mixed).all((1, 2)), everything(good))
+
+
+@cases(qr=[4, (3, 7), (7, 3), 13, (9, 14)], eigh=[3, 8, 13], jacobi=[4, 12], tridiagonal=[5])
+def test_qr_and_eigh_find_a_non_finite_entry_anywhere(backend, case):
+    """Even where no reflector or rotation is needed, and so none would carry it."""
+    everything, read = RESULTS[case.subject], np.ones((case.rows, case.columns), bool)
+    rows, columns = np.nonzero(read if case.subject == "qr" else np.tril(read))
+    for value, diagonal in [(np.nan, 1), (np.inf, 0)]:
+        a = np.tile(np.eye(case.rows, case.columns, dtype=case.dtype) * diagonal, (len(rows), 1, 1))
+        a[np.arange(len(a)), rows, columns] = value
+        assert all((x == -1).all() if x.dtype == np.int32 else all_nan(x) for x in everything(a))
+
+
+@cases(qr=[4, 13, (70, 45), 133])
+def test_overflow_of_r_is_reported(backend, case):
+    good = normal((17, case.rows, case.columns), case.dtype)
+    mixed, bad = good.copy(), np.arange(17) % 2 == 1
+    mixed[bad, :, 0] = np.finfo(case.dtype).max * 0.75
+    assert_only_these_fail(RESULTS["qr"](mixed), bad, RESULTS["qr"](good))
 
 
 def test_check_names_the_first_bad_matrix(backend):

@@ -5,7 +5,8 @@ import pytest
 from numpy.testing import assert_allclose
 
 import shoal
-from tests.matrices import normal, well_conditioned
+from bench.accuracy import EIGH_LIMIT, eigh_ratios
+from tests.matrices import hermitian, normal, well_conditioned
 
 
 def need(package, device="cpu"):
@@ -27,6 +28,15 @@ def host(x):
     return np.array(x.tolist())
 
 
+def assert_same_results(function, convert, a, b):
+    given = convert(a)
+    for result, expected in zip(function(given, convert(b)), function(a, b), strict=True):
+        assert (type(result), result.device) == (type(given), given.device)
+        assert str(result.dtype).endswith(expected.dtype.name)
+        assert_allclose(host(result), expected, rtol=1e-4, atol=1e-4)
+    assert (host(given) == a).all()
+
+
 @pytest.mark.parametrize(("n", "dtype"), [(3, np.float32), (20, np.complex64), (140, np.float32)])
 def test_same_kind_and_device_come_out(convert, n, dtype):
     def everything(a, b):
@@ -46,13 +56,24 @@ def test_same_kind_and_device_come_out(convert, n, dtype):
             *solutions,
         ]
 
-    a, b = well_conditioned(6, n, dtype).reshape(2, 3, n, n), normal((3, n, 2), dtype)
-    given = convert(a)
-    for result, expected in zip(everything(given, convert(b)), everything(a, b), strict=True):
-        assert (type(result), result.device) == (type(given), given.device)
-        assert str(result.dtype).endswith(expected.dtype.name)
-        assert_allclose(host(result), expected, rtol=1e-4, atol=1e-4)
-    assert (host(given) == a).all()
+    assert_same_results(
+        everything, convert, well_conditioned(6, n, dtype).reshape(2, 3, n, n), normal((3, n, 2), dtype)
+    )
+
+
+@pytest.mark.parametrize(("n", "dtype"), [(3, np.float32), (20, np.complex64), (140, np.float32)])
+def test_qr_eigh_and_syrk_keep_the_kind_and_device(convert, n, dtype):
+    def everything(a, graded):
+        (h, tau), info = shoal.geqrf(a[..., :-1], return_info=True)
+        factors = [h, tau, info, shoal.orgqr(h, tau[0]), *shoal.qr(a[..., :-1], "complete"), shoal.qr(a, "r")]
+        spectra = [*shoal.eigh(graded, "U"), shoal.eigvalsh(graded, method="tridiagonal")]
+        alpha = 0.5j if dtype is np.complex64 else 0.5
+        products = [shoal.syrk(a, a[0], alpha, -2), shoal.syrk(a[..., :-1], None, 0.25, 0, True, True)]
+        return factors + spectra + products
+
+    # Reflectors and eigenvectors that rounding hardly moves.
+    noise, eye = normal((2, 3, n, n), dtype) / (4 * n), np.eye(n, dtype=dtype)
+    assert_same_results(everything, convert, noise + eye, noise + eye * np.arange(n, dtype=dtype))
 
 
 def test_halves_lists_and_failures(convert):
@@ -118,6 +139,23 @@ def test_jax_transformations():
         jax.grad(shoal.det)(a[0])
 
 
+@pytest.mark.parametrize(
+    "function",
+    [
+        lambda a: shoal.qr(a, "complete"),
+        lambda a: [shoal.orgqr(a, np.float32([1, 0.5]))],
+        lambda a: shoal.eigh(a, "U", "jacobi"),
+        lambda a: [shoal.syrk(a, np.ones((3, 3), np.float32), 0.1, 2)],
+    ],
+    ids=["qr", "orgqr", "eigh", "syrk"],
+)
+def test_jax_maps_and_compiles(function):
+    jax = need("jax")
+    a = normal((5, 2, 3, 3), np.float32)
+    for mapped, expected in zip(jax.jit(jax.vmap(function))(a), function(a), strict=True):
+        assert_allclose(mapped, expected, atol=1e-4, strict=True)
+
+
 def test_jax_does_not_flush_subnormals():
     jax = need("jax")
     tiny = np.eye(2, dtype=np.float32) * np.float32(2.0**-140)
@@ -139,17 +177,35 @@ def test_torch_graph_replays_with_new_input(n):
         assert torch.allclose(a @ x, b, atol=1e-4)
 
 
+@pytest.mark.parametrize("n", [3, 32])
+def test_torch_graph_replays_eigh(n):
+    """The larger size takes scratch, which then belongs to the graph."""
+    torch = need("torch", "cuda")
+    a = torch.zeros(1000, n, n, device="cuda")
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        results = shoal.eigh(a)
+    for seed in range(2):
+        a.copy_(torch.tensor(hermitian(normal(a.shape, np.float32, seed))))
+        graph.replay()
+        assert (eigh_ratios(a, *results) < EIGH_LIMIT).all()
+        assert all(map(torch.equal, results, shoal.eigh(a)))
+
+
 @pytest.mark.parametrize("n", [3, 20, 140])
 def test_calls_only_enqueue_on_the_current_stream(n):
+    def everything(a):
+        return [shoal.inv(a), shoal.qr(a).R, shoal.eigh(a).eigenvalues, shoal.syrk(a)]
+
     torch = need("torch", "cuda")
     a = torch.eye(n, device="cuda").repeat(50, 1, 1)
     torch.cuda.synchronize()
     with torch.cuda.stream(torch.cuda.Stream()):
-        shoal.inv(a.mul_(2))
+        everything(a.mul_(2))
         torch.cuda._sleep(500_000_000)
-        inverse = shoal.inv(a.mul_(2))
+        results = everything(a.mul_(2))
         assert not torch.cuda.current_stream().query()
-        assert torch.equal(inverse, a / 16)
+        assert all(map(torch.equal, results, [a / 16, a, a[:, 0, :1].expand(50, n), a * 4]))
 
 
 def test_cupy_stream_and_graph():

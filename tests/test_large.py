@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import shoal
-from bench.accuracy import LIMIT, lu_ratio, solve_ratio
+from bench.accuracy import EIGH_LIMIT, LIMIT, eigh_ratios, lu_ratio, qr_ratios, solve_ratio
 from tests.matrices import normal, same_bits
 from tests.test_frameworks import need
 
@@ -34,12 +34,56 @@ def test_a_million_and_a_half_20x20(device):
         assert torch.equal(det[part], shoal.det(a[part].clone()))
 
 
-def test_more_than_2_to_the_31_matrices_in_place():
+@pytest.fixture
+def gpu_torch():
+    """PyTorch, which holds no spare GPU memory before or after the test."""
     torch = need("torch", "cuda")
-    count, step = 2**31 + 1001, 2**24
     torch.cuda.empty_cache()
-    if torch.cuda.mem_get_info()[0] < 60 << 30:
-        pytest.skip("needs 60 GiB of GPU memory")
+    torch.manual_seed(0)
+    yield torch
+    torch.cuda.empty_cache()
+
+
+def skip_without(torch, gibibytes):
+    if torch.cuda.mem_get_info()[0] < gibibytes << 30:
+        pytest.skip(f"needs {gibibytes} GiB of GPU memory")
+
+
+def every_matrix_passes(ratios, limit, *arrays):
+    step = 2**25 // arrays[0][0].numel()
+    return all((ratios(*parts) < limit).all() for parts in zip(*(x.split(step) for x in arrays), strict=True))
+
+
+def test_qr_of_2_200_000_32x32(gpu_torch):
+    skip_without(gpu_torch, 30)
+    a = gpu_torch.randn(2_200_000, 32, 32, device="cuda")
+    assert every_matrix_passes(qr_ratios, LIMIT, a, *shoal.qr(a))
+
+
+@pytest.mark.parametrize(
+    ("batch", "n", "dtype", "most_scratch"),
+    [
+        (100_000_000, 3, "float32", 0),
+        (2_100_000, 4, "complex64", 0),
+        (600_000, 32, "float32", 256 << 20),
+        (8_500, 128, "float64", 256 << 20),
+    ],
+)
+def test_eigh_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratch):
+    torch = gpu_torch
+    skip_without(torch, 16)
+    a = torch.randn(batch, n, n, dtype=getattr(torch, dtype), device="cuda")
+    a = (a + a.mH).contiguous()
+    torch.cuda.reset_peak_memory_stats()
+    results = shoal.eigh(a)
+    scratch = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
+    assert scratch <= most_scratch * 1.01  # the allocator rounds up
+    assert every_matrix_passes(eigh_ratios, EIGH_LIMIT, a, *results)
+
+
+def test_more_than_2_to_the_31_matrices_in_place(gpu_torch):
+    torch, count, step = gpu_torch, 2**31 + 1001, 2**24
+    skip_without(torch, 60)
 
     def parts():
         generator = torch.Generator("cuda").manual_seed(0)
@@ -67,8 +111,6 @@ def test_more_than_2_to_the_31_matrices_in_place():
         error[:, 1] -= factors[:, 1, :1] * factors[:, 0]
         error[:, 1, 1] -= factors[:, 1, 1]
         assert (error.abs().sum(1).amax(1) < LIMIT * 2 * 2**-24 * values.abs().sum(1).amax(1)).all()
-    del a, lu, piv
-    torch.cuda.empty_cache()
 
 
 @pytest.mark.parametrize("n", [3, 20, 140])
@@ -81,4 +123,6 @@ def test_strides_past_2_to_the_32_bytes(device, n):
     for strides in [(2**31 // 15, n, 1), (n, 2**31 // (n - 1), 1), (n, 1, 2**31 // (n - 1))]:
         spread = room.as_strided(dense.shape, strides).copy_(dense)
         assert same_bits(shoal.solve(spread, spread).cpu().numpy(), shoal.solve(dense, dense).cpu().numpy())
+        for function in (shoal.qr, shoal.eigh):
+            assert all(map(torch.equal, function(spread), function(dense)))
         assert torch.equal(shoal.lu_factor(spread, overwrite_a=True)[0], shoal.lu_factor(dense)[0])

@@ -1,5 +1,7 @@
 """Neither the memory that holds a matrix nor its neighbours change its result's bits."""
 
+from functools import partial
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -7,17 +9,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 
 import shoal
-from bench.accuracy import LIMIT, lu_ratio, solve_ratio
-from tests.matrices import LAYOUTS, TYPES, cases, normal, same_bits, well_conditioned
-
-
-def everything(a, b, arrange=LAYOUTS["row-major"]):
-    (lu, piv), info = shoal.lu_factor(arrange(a), return_info=True)
-    results = [lu, piv, info, shoal.pivots_to_permutation(piv, a.shape[-2])]
-    if a.shape[-2] == a.shape[-1]:
-        results += [shoal.solve(arrange(a), arrange(b)), shoal.lu_solve((lu, piv), arrange(b), trans=1)]
-        results += [shoal.inv(arrange(a)), *shoal.slogdet(arrange(a))]
-    return results
+from bench.accuracy import EIGH_LIMIT, LIMIT, eigh_ratios, lu_ratio, qr_ratios, solve_ratio
+from tests.matrices import LAYOUTS, TYPES, cases, hermitian, normal, same_bits, well_conditioned
+from tests.subjects import RESULTS
 
 
 def all_same(first, second):
@@ -29,10 +23,13 @@ def batch_for(n):
     return 263 if n <= 8 else 19
 
 
-@cases([3, 8, (10, 6), 16, 35, 133])
+@cases(
+    lu=[3, 8, (10, 6), 16, 35, 133], qr=[4, 8, (10, 6), (20, 33), 133], eigh=[3, 8, 13, 35, 133], jacobi=[20]
+)
 def test_layouts(backend, case):
     batch = batch_for(case.rows)
     a, b = normal((batch, case.rows, case.columns), case.dtype), normal((batch, case.rows, 2), case.dtype)
+    everything = RESULTS[case.subject]
     expected = everything(a, b)
     backend.junk = 0xFF
     for name, arrange in LAYOUTS.items():
@@ -56,11 +53,37 @@ def test_in_place(backend, case):
     assert same_bits(a, expected)
 
 
-@cases([3, 8, 16, 35, 64, 133])
+@cases(
+    qr=[4, (7, 3), (3, 7), 13, (70, 45), (20, 33), 129, (600, 20)], eigh=[3, 8, 13, 33, 129], jacobi=[17, 70]
+)
+def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
+    a = backend.affordable(normal((batch_for(case.rows), case.rows, case.columns), case.dtype))
+    everything, call = RESULTS[case.subject], backend.call
+    expected = everything(a)
+
+    def call_in_place(position, context, operation, options, arrays):
+        for output in arrays[backend.inputs :][position : position + 1]:
+            if output.shape == a.shape:
+                output[...] = arrays[0]
+                arrays = [output, *arrays[1:]]
+        call(context, operation, options, arrays)
+
+    for position in (0, 1) if case.subject == "qr" else (1,):
+        monkeypatch.setattr(backend, "call", partial(call_in_place, position))
+        assert all_same(everything(a), expected), position
+
+
+@cases(
+    lu=[3, 8, 16, 35, 64, 133],
+    qr=[4, (3, 7), 8, 13, (20, 33), 64, 133],
+    eigh=[3, 8, 13, 33, 64, 133],
+    jacobi=[4, 8, 17],
+    tridiagonal=[5, 8],
+)
 def test_place_in_the_batch(backend, case):
-    a = normal((batch_for(case.rows), case.rows, case.rows), case.dtype)
-    a[::3] = np.triu(a[::3]) / case.rows - np.eye(case.rows)  # their zeros have signs too
-    b = normal((len(a), case.rows, 1), case.dtype)
+    a = normal((batch_for(case.rows), case.rows, case.columns), case.dtype)
+    a[::3] = np.triu(a[::3]) / case.rows - np.eye(case.rows, case.columns)  # their zeros have signs too
+    b, everything = normal((len(a), case.rows, 1), case.dtype), RESULTS[case.subject]
     expected = everything(a, b)
     order = np.random.default_rng(0).permutation(len(a))
     assert all_same(everything(a[order], b[order]), [result[order] for result in expected])
@@ -103,6 +126,44 @@ def test_sizes_of_zero(backend, dtype):
         x, info = shoal.solve(np.zeros((16, n, n), dtype), np.empty((16, n, 0), dtype), return_info=True)
         assert x.shape == (16, n, 0)
         assert (info == 1).all()
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.complex128])
+def test_qr_and_eigh_of_sizes_of_zero(backend, dtype):
+    for shape in [(0, 3, 3), (4, 0, 0), (2, 0, 5, 5), (4, 0, 3), (4, 3, 0)]:
+        a = np.empty(shape, dtype)
+        modes = ["reduced", "raw", "complete"] if backend.name in ("cpu", "cuda") else ["reduced", "raw"]
+        pairs = [(shoal.qr(a, mode, check=True), np.linalg.qr(a, mode)) for mode in modes]
+        pairs += [
+            ([shoal.qr(a, "r", check=True), shoal.orgqr(*shoal.geqrf(a), check=True)], np.linalg.qr(a)[::-1])
+        ]
+        if shape[-2] == shape[-1]:
+            pairs += [(shoal.eigh(a, check=True), np.linalg.eigh(a))]
+            pairs += [([shoal.eigvalsh(a, check=True)], [np.linalg.eigvalsh(a)])]
+        assert all(all_same(ours, numpys) for ours, numpys in pairs), shape
+    assert shoal.qr(np.empty((1, 0, 2**30), dtype), check=True).R.shape == (1, 0, 2**30)
+
+
+@pytest.mark.only("cpu", "cuda")
+def test_qr_and_eigh_of_any_shape_and_layout(backend):
+    @settings(max_examples=150 if backend.name == "cpu" else 10)
+    @given(
+        batch=arrays.array_shapes(min_dims=0, max_dims=3, max_side=3),
+        rows=st.integers(1, 70),
+        columns=st.integers(1, 70),
+        dtype=st.sampled_from(TYPES),
+        layouts=st.tuples(*[st.sampled_from(list(LAYOUTS))] * 2),
+        mode=st.sampled_from(["reduced", "complete"]),
+        method=st.sampled_from(["auto", "jacobi", "tridiagonal"]),
+    )
+    def holds(batch, rows, columns, dtype, layouts, mode, method):
+        arrange, backend.arrange = (LAYOUTS[name] for name in layouts)
+        a, n = arrange(normal((*batch, rows, columns), dtype)), min(rows, columns)
+        assert (qr_ratios(a, *shoal.qr(a, mode)) < LIMIT).all()
+        square = a[..., :n, :n]
+        assert (eigh_ratios(hermitian(square), *shoal.eigh(square, method=method)) < EIGH_LIMIT).all()
+
+    holds()
 
 
 def test_any_shape_and_layout(backend):

@@ -1,11 +1,25 @@
 """Every kernel compiles for real GPUs, which needs none."""
 
+import math
+import mmap
+
 import numpy as np
 import pytest
 
 import shoal
 from shoal import _frameworks
+from shoal._frameworks.numpy import Adapter
 from tests import backends
+
+
+@pytest.fixture
+def context(architecture, record_property):
+    import nvidia
+
+    for path in nvidia.__path__:
+        backends.load_nvrtc_under(path)
+    record_property("backend", f"NVRTC for sm_{architecture}, compiling only")
+    return shoal._library.Context(f"nvrtc:{architecture}", backends.emulated_library())
 
 
 @pytest.mark.sanitized
@@ -14,12 +28,7 @@ from tests import backends
     ("n", "dtype"),
     [(3, "f4"), (4, "c16"), (8, "f8"), (20, "c8"), (32, "f4"), (97, "f8"), (140, "c16"), (300, "f4")],
 )
-def test_kernels_compile(architecture, n, dtype, monkeypatch, record_property):
-    import nvidia
-
-    for path in nvidia.__path__:
-        backends.load_nvrtc_under(path)
-    context = shoal._library.Context(f"nvrtc:{architecture}", backends.emulated_library())
+def test_kernels_compile(context, n, dtype, monkeypatch):
     monkeypatch.setitem(_frameworks.adapters, "numpy", backends.Backend("nvrtc", context))
     a, b, piv = np.zeros((2, n, n), dtype), np.zeros((2, n, 1), dtype), np.zeros((2, n), np.int32)
     results = [
@@ -32,4 +41,34 @@ def test_kernels_compile(architecture, n, dtype, monkeypatch, record_property):
         shoal.slogdet(a).sign,
     ]
     assert all((result.view(np.uint8) == 0x7B).all() for result in results), "this driver runs nothing"
-    record_property("backend", f"NVRTC for sm_{architecture}, compiling only")
+
+
+def untouched(shape, dtype):
+    """An array that takes no memory until it is used."""
+    return np.ndarray(shape, dtype, mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize))
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("architecture", "n", "dtype"),
+    [(90, 8, "c16"), (80, 8, "f4"), (90, 32, "f4"), (80, 40, "c8"), (90, 128, "c16")],
+)
+def test_qr_and_eigh_compile_and_keep_to_their_scratch(context, n, dtype, monkeypatch):
+    held, totals = {}, [0]
+
+    def allocate(size):
+        memory = untouched([size], np.uint8)
+        held[memory.ctypes.data] = memory
+        totals.append(sum(map(len, held.values())))
+        return memory.ctypes.data
+
+    context.use_allocator(allocate, held.pop)
+    adapter = Adapter()
+    adapter._context, adapter.empty = context, lambda output, like: untouched(*output)
+    monkeypatch.setitem(_frameworks.adapters, "numpy", adapter)
+    a = untouched((2**30 // (n * n * np.dtype(dtype).itemsize), n, n), dtype)
+    shoal.qr(a)
+    shoal.eigh(a)
+    shoal.eigvalsh(a, method="tridiagonal" if n <= 8 else "jacobi")
+    assert max(totals) <= (0 if n <= 8 else 256 << 20)
+    assert not held

@@ -1,9 +1,11 @@
 """Threads, forks and the kernel cache."""
 
+import operator
 import os
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -41,9 +43,11 @@ def test_many_threads_at_once(backend, monkeypatch):
 
     monkeypatch.setitem(_frameworks.adapters, "numpy", PerCall(backend.name))
     inputs = [normal((16, n, n), np.float32, seed) for seed in range(4) for n in (2, 11, 19, 135)]
-    with ThreadPoolExecutor(len(inputs)) as pool:
-        results = list(pool.map(shoal.inv, inputs))
-    assert all(same_bits(result, shoal.inv(a)) for result, a in zip(results, inputs, strict=True))
+    work = [partial(shoal.inv, a) for a in inputs]
+    work += [partial(shoal.eigvalsh, normal((16, 13, 13), np.complex64, seed)) for seed in range(4)]
+    with ThreadPoolExecutor(len(work)) as pool:
+        results = list(pool.map(operator.call, work))
+    assert all(same_bits(result, call()) for result, call in zip(results, work, strict=True))
 
 
 @pytest.mark.parametrize("n", [3, 24, 200])
@@ -54,7 +58,7 @@ def test_cpu_threads_do_not_change_bits(n, monkeypatch):
         context = shoal._library.Context("cpu")
         context.call("set_threads", threads)
         monkeypatch.setitem(_frameworks.adapters, "numpy", backends.Backend("cpu", context))
-        results.append(shoal.inv(a))
+        results.append(np.array([shoal.inv(a), shoal.qr(a).Q, shoal.eigh(a).eigenvectors]))
     assert all(same_bits(result, results[0]) for result in results)
 
 
@@ -70,7 +74,8 @@ def test_cpu_call_after_fork():
 import os, numpy as np, shoal
 shoal.devices()
 inputs = [np.tile(np.eye(n), (2_000_000 // n**2, 1, 1)) for n in (4, 200)]
-works = lambda: all((shoal.det(a) == 1).all() for a in inputs)
+functions = [shoal.det, shoal.eigvalsh, lambda a: shoal.qr(a, "r").sum(-1)]
+works = lambda: all((function(a) == 1).all() for a in inputs for function in functions)
 assert works()
 if os.fork() == 0:
     import signal; signal.alarm(30)

@@ -28,6 +28,26 @@ def test_results_are_numpys_and_scipys():
     assert_allclose(*(module.solve_triangular(A[0], B[0], **options) for module in (shoal, scipy.linalg)))
 
 
+@pytest.mark.parametrize("a", [B, B.mT, A[0], [[1, 2], [3, 5]]], ids=["tall", "wide", "one", "list"])
+def test_qr_is_numpys(a):
+    for mode in ("reduced", "complete", "raw"):
+        for ours, numpys in zip(shoal.qr(a, mode), np.linalg.qr(a, mode), strict=True):
+            assert_allclose(ours, numpys, atol=1e-12, strict=True)
+    assert_allclose(shoal.qr(a, "r"), np.linalg.qr(a, "r"), atol=1e-12, strict=True)
+    assert shoal.qr(a)._fields == np.linalg.qr(a)._fields
+    assert_allclose(shoal.ungqr(*shoal.geqrf(a)), np.linalg.qr(a).Q, atol=1e-12, strict=True)
+
+
+@pytest.mark.parametrize("triangle", "LlUu")
+def test_eigh_is_numpys(triangle):
+    for a in (A, A[0] + 1j * A[1]):
+        ours, numpys = shoal.eigh(a, UPLO=triangle), np.linalg.eigh(a, triangle)
+        assert ours._fields == numpys._fields
+        assert_allclose(ours.eigenvalues, numpys.eigenvalues, atol=1e-12, strict=True)
+        assert_allclose(abs(ours.eigenvectors), abs(numpys.eigenvectors), atol=1e-12, strict=True)
+        assert_allclose(shoal.eigvalsh(a, triangle), numpys.eigenvalues, atol=1e-12, strict=True)
+
+
 @pytest.mark.parametrize(
     ("first", "second", "result"),
     [
@@ -113,6 +133,14 @@ def test_strided_and_broadcast_inputs_are_not_copied():
         (lambda: shoal.solve_triangular(A, B, trans=3), ValueError, "trans is 3"),
         (lambda: shoal.lu_factor(A * np.nan, check_finite=True), ValueError, "a has a NaN or an Inf"),
         (lambda: shoal.pivots_to_permutation([0, 1], 1), ValueError, "m is 1, expected at least 2"),
+        (lambda: shoal.qr(A, "economic"), ValueError, "qr: mode is 'economic'"),
+        (lambda: shoal.qr(A[0, 0], "raw"), LinAlgError, "qr: a has 1 dimensions"),
+        (lambda: shoal.qr(A * np.nan, "r", check=True), LinAlgError, "qr: matrix 0 has a NaN or an Inf"),
+        (lambda: shoal.orgqr(B, A[:, 0]), ValueError, "orgqr: tau has 4 entries, expected at most 2"),
+        (lambda: shoal.orgqr(A, A[:3, 0]), ValueError, r"do not broadcast: h \(5,\), tau \(3,\)"),
+        (lambda: shoal.eigh(B), LinAlgError, "eigh: a is 4×2, expected a square matrix"),
+        (lambda: shoal.eigh(A, "both"), ValueError, "eigh: UPLO is 'both'"),
+        (lambda: shoal.eigvalsh(A, method="qr"), ValueError, "eigvalsh: method is 'qr'"),
         (lambda: shoal.lu_factor(np.empty((0, 2**31, 1))), ValueError, "a has a side of 2147483648"),
     ],
 )

@@ -1,26 +1,12 @@
 /* The C interface, on the device named by the first argument. Exits with 77 if there is no such device. */
 #include <math.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "shoal.h"
+#include "checks.h"
 
 static shoal_context *context;
-static int checks, failures;
-
-static void check(bool holds, const char *claim, int line) {
-    checks++;
-    if (holds) return;
-    failures++;
-    printf("line %d: %s\n    last error: %s\n", line, claim, shoal_last_error());
-}
-
-#define CHECK(claim) check(claim, #claim, __LINE__)
-#define SUCCEEDS(call) CHECK((call) == SHOAL_OK)
-#define FAILS(call, status, words) CHECK((call) == (status) && strstr(shoal_last_error(), words))
-#define REFUSES(call, words) FAILS(call, SHOAL_INVALID_ARGUMENT, words)
 
 /* All that the tests work on, in one piece, so that it moves to the device and back at once. */
 typedef struct {
@@ -83,6 +69,28 @@ static void test_fused_operations(void) {
     CHECK(equal(got.a, &given.a[0][0][0], 8));
 }
 
+static bool near(const void *values, const double *expected, int count) {
+    for (int i = 0; i < count; i++)
+        if (!(fabs(((const double *)values)[i] - expected[i]) < 1e-13)) return false;
+    return true;
+}
+
+static void test_qr_eigh_and_syrk(void) {
+    reset();
+    const shoal_array values = shoal_vectors(device->x, SHOAL_F64, 2, 2);
+    const double root = sqrt(5);
+    SUCCEEDS(shoal_eigh(context, SHOAL_UPPER, SHOAL_EIGH_JACOBI, 0, 0, a, values, lu, info));
+    fetch();
+    CHECK(near(got.x, (double[]){0, 5, 0, 5}, 4) && got.info[0] == 0 && got.info[1] == 0);
+    CHECK(near(got.lu, (double[]){2 / root, 1 / root, -1 / root, 2 / root}, 4));
+    SUCCEEDS(shoal_qr(context, a, lu, a, shoal_none()));
+    SUCCEEDS(shoal_syrk(context, SHOAL_LOWER, SHOAL_TRANSPOSE, (shoal_complex){2, 0}, (shoal_complex){0, 0},
+                        a, shoal_none(), lu));
+    fetch();
+    CHECK(near(got.a[1], (double[]){-root, -2 * root, 0, 0}, 4));
+    CHECK(near(got.lu[1], (double[]){10, -2 / root, 20, 40}, 4));
+}
+
 static void test_shared_and_interleaved_arguments(void) {
     reset();
     a.strides[0] = 0;
@@ -95,19 +103,9 @@ static void test_shared_and_interleaved_arguments(void) {
     CHECK(equal(got.augmented, (double[]){1, 2, 1, 4, 4, 2}, 6));
 }
 
-static shoal_array with_data(shoal_array array, void *data) {
-    array.data = data;
-    return array;
-}
-
-static shoal_array with_extent(shoal_array array, int d, int64_t extent) {
-    array.shape[d] = extent;
-    return array;
-}
-
-static shoal_array with_stride(shoal_array array, int d, int64_t stride) {
-    array.strides[d] = stride;
-    return array;
+static bool nothing_was_written(void) {
+    fetch();
+    return memcmp((const char *)&got, (const char *)&given, sizeof got) == 0;
 }
 
 static void test_bad_arguments_write_nothing(void) {
@@ -155,8 +153,39 @@ static void test_bad_arguments_write_nothing(void) {
     /* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
     REFUSES(shoal_set_threads(context, -1), "threads is -1");
     REFUSES(shoal_copy(context, NULL, &got, 1), "to is null");
-    fetch();
-    CHECK(memcmp((const char *)&got, (const char *)&given, sizeof got) == 0);
+    CHECK(nothing_was_written());
+}
+
+static void test_bad_arguments_of_qr_eigh_and_syrk(void) {
+    reset();
+    const shoal_array none = shoal_none(), v = shoal_vectors(device->x, SHOAL_F64, 2, 2);
+    const shoal_complex one = {1, 0};
+    REFUSES(shoal_geqrf(context, a, lu, with_extent(v, 1, 1), info), "geqrf: tau has 1 entries, expected 2");
+    REFUSES(shoal_geqrf(context, a, shoal_transposed(a), v, info),
+            "h overlaps a without being the same view");
+    REFUSES(shoal_orgqr(context, a, v, b, info), "orgqr: ");
+    REFUSES(shoal_orgqr(context, b, v, lu, info), "orgqr: ");
+    REFUSES(shoal_orgqr(context, a, v, shoal_matrices(lu.data, SHOAL_F64, 2, 2, 3), info), "orgqr: q has 3");
+    REFUSES(shoal_qr(context, a, x, lu, info), "qr: q has 1 columns");
+    REFUSES(shoal_qr(context, a, a, a, info), "r overlaps q");
+    REFUSES(shoal_qr_r(context, b, x, info), "qr_r: r has 2 rows, expected 1");
+    REFUSES(shoal_eigh(context, SHOAL_LOWER, SHOAL_EIGH_AUTO, 0, 0, b, v, lu, info), "eigh: a is 2×1");
+    REFUSES(shoal_eigh(context, SHOAL_LOWER, SHOAL_EIGH_AUTO, 0, 0, a, v, none, info), "vectors has type");
+    REFUSES(shoal_eigh(context, SHOAL_BOTH, SHOAL_EIGH_AUTO, 0, 0, a, v, lu, info), "triangle is 2");
+    REFUSES(shoal_eigh(context, SHOAL_LOWER, SHOAL_EIGH_JACOBI, -1, 0, a, v, lu, info), "tolerance");
+    REFUSES(shoal_eigh(context, SHOAL_LOWER, SHOAL_EIGH_JACOBI, NAN, 0, a, v, lu, info), "tolerance");
+    REFUSES(shoal_eigh(context, SHOAL_LOWER, SHOAL_EIGH_JACOBI, 0, -1, a, v, lu, info), "most_sweeps");
+    REFUSES(shoal_eigvalsh(context, SHOAL_LOWER, SHOAL_EIGH_AUTO, 0.1, 0, a, v, info), "tolerance");
+    REFUSES(shoal_eigvalsh(context, SHOAL_LOWER, SHOAL_EIGH_TRIDIAGONAL, 0, 9, a, v, info), "most_sweeps");
+    REFUSES(shoal_eigvalsh(context, SHOAL_LOWER, SHOAL_EIGH_AUTO, 0, 0, a, with_data(v, a.data), info),
+            "eigvalsh: values overlaps a");
+    /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange): that is the test */
+    REFUSES(shoal_eigvalsh(context, SHOAL_LOWER, 3, 0, 0, a, v, info), "method is 3");
+    REFUSES(shoal_syrk(context, SHOAL_BOTH, SHOAL_NO_TRANSPOSE, (shoal_complex){1, 1}, one, a, lu, lu),
+            "syrk: alpha");
+    REFUSES(shoal_syrk(context, SHOAL_BOTH, SHOAL_NO_TRANSPOSE, one, one, a, none, lu), "c has type");
+    REFUSES(shoal_herk(context, SHOAL_BOTH, SHOAL_NO_TRANSPOSE, 1, 0, a, none, a), "herk: result overlaps a");
+    CHECK(nothing_was_written());
 }
 
 static void test_devices(void) {
@@ -216,8 +245,10 @@ int main(int argc, char **argv) {
     SUCCEEDS(shoal_allocate(context, sizeof given, (void **)&device));
     test_factoring_in_place_and_solving();
     test_fused_operations();
+    test_qr_eigh_and_syrk();
     test_shared_and_interleaved_arguments();
     test_bad_arguments_write_nothing();
+    test_bad_arguments_of_qr_eigh_and_syrk();
     test_devices();
     test_running_out_of_memory();
     SUCCEEDS(shoal_free(context, device));
