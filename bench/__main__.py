@@ -4,10 +4,7 @@ import argparse
 import itertools
 import os
 import re
-import statistics
 import sys
-import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -17,20 +14,24 @@ from tqdm import tqdm
 
 import shoal
 from bench import cpu_libraries, cuda_libraries, frameworks, ours, report, targets
-from bench.accuracy import LIMIT
-from bench.problem import OPERATIONS, TYPES, Contender, Problem
+from bench.operations import OPERATIONS
+from bench.problem import SMALLEST_BATCH, TYPES, Problem
+from bench.timing import Peer, nanoseconds, slow_peer_nanoseconds
+from shoal._eigh import METHODS
 
-Peer = Callable[[Problem], Contender | None]
 CPU_PEERS: dict[str, Peer] = {
     "OpenBLAS": cpu_libraries.openblas_peer,
+    "OpenBLAS syevd": partial(cpu_libraries.openblas_peer, loops=cpu_libraries.DIVIDING_LOOPS),
     "MKL": cpu_libraries.mkl_peer,
+    "MKL syevd": partial(cpu_libraries.mkl_peer, loops=cpu_libraries.DIVIDING_LOOPS),
     "MKL compact": cpu_libraries.mkl_compact_peer,
     "NumPy": frameworks.numpy_peer,
 }
 GPU_PEERS: dict[str, Peer] = {
     "cuBLAS": cuda_libraries.cublas_peer,
-    "cuBLAS matinv": partial(cuda_libraries.cublas_peer, small_inverse=True),
+    "cuBLAS matinv": cuda_libraries.matinv_peer,
     "cuSOLVER": cuda_libraries.cusolver_peer,
+    "cuSOLVER syevj": cuda_libraries.syevj_peer,
     "PyTorch": frameworks.torch_peer,
     "JAX": frameworks.jax_peer,
 }
@@ -49,10 +50,11 @@ def parse_arguments() -> argparse.Namespace:
         default="cuda" if len(shoal.devices()) > 1 else "cpu",
         help="where",
     )
-    add("--operations", nargs="+", choices=OPERATIONS, default=OPERATIONS[:3], help="what to time")
+    add("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS)[:3], help="what to time")
     add("--types", nargs="+", choices=TYPES, default=TYPES[:2], help="of elements")
     add("--sizes", nargs="+", type=int, default=[3, 4, 8, 16, 32, 33, 64, 128], help="n, for n×n matrices")
     add("--right-hand-sides", type=int, default=1, help="for the solvers")
+    add("--method", choices=METHODS, default="auto", help="for eigh and eigvalsh")
     add("--layout", choices=["row-major", "column-major"], default="row-major", help="of Shoal's input")
     add("--mebibytes", type=float, help="of input matrices: 256 on a GPU and 64 on the CPU unless given")
     add("--batch", type=int, help="a number of matrices, in place of --mebibytes")
@@ -68,23 +70,19 @@ def parse_arguments() -> argparse.Namespace:
     return parser.parse_args()
 
 
-def nanoseconds(problem: Problem, contender: Contender, repeats: int) -> float:
-    """Wall time to completion for one matrix, after a run that warms up."""
-    times = []
-    for _ in range(repeats + 1):
-        contender.prepare()
-        problem.waited()
-        start = time.perf_counter_ns()
-        contender.run()
-        times.append(time.perf_counter_ns() - start)
-    return statistics.median(times[1:]) / problem.batch
-
-
 def hardware(device: str) -> str:
     if device == "cuda":
         return str(sys.modules["torch"].cuda.get_device_name())
     named = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     return named[1] if named else "CPU"
+
+
+def time_peer(problem: Problem, peer: Peer, repeats: int) -> float | None:
+    if problem.facts.has_slow_peers and peer not in OTHERS.values():
+        most = problem.batch if problem.device == "cpu" else cuda_libraries.most_within_scratch(problem)
+        return slow_peer_nanoseconds(problem.leading(most), peer, repeats)
+    contender = peer(problem)
+    return nanoseconds(problem, contender, repeats) if contender else None
 
 
 def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespace) -> report.Row:
@@ -95,13 +93,13 @@ def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespac
     times["copy"] = timed(ours.copy(problem, outputs))
     for name, peer in list(peers.items()):
         try:
-            if contender := peer(problem):
-                times[name] = timed(contender)
+            if time := time_peer(problem, peer, options.repeats):
+                times[name] = time
         except ModuleNotFoundError:
             tqdm.write(f"{name} is not installed")
             del peers[name]
-        except RuntimeError as error:
-            tqdm.write(f"{name} failed on {problem}: {str(error).splitlines()[0]}")
+        except Exception as error:  # each peer has its own kinds, and none should end the benchmark
+            tqdm.write(f"{name} failed on {problem}: {error!r:.200}")
     target = float("nan")
     if not options.batch and problem.right_hand_sides == 1:
         if problem.device == "cpu" and options.threads == 1:
@@ -127,14 +125,15 @@ def main() -> None:
     for operation, type_name, n in progress:
         progress.set_description(f"{operation} {type_name} {n}")
         filling = int(size / (n * n * np.dtype(type_name).itemsize))
-        batch = options.batch or max(filling, 16 if on_cpu else 132)
-        place = (options.right_hand_sides, options.layout, options.device)
+        batch = options.batch or max(filling, SMALLEST_BATCH[options.device])
+        place = (options.right_hand_sides, options.layout, options.device, options.method)
         rows.append(measure(Problem(operation, type_name, n, batch, *place), peers, options))
     title = f"{hardware(options.device)}{f', threads: {options.threads}' if on_cpu else ''}, {options.layout}"
+    title += "" if options.method == "auto" else f", {options.method}"
     options.output.parent.mkdir(parents=True, exist_ok=True)
     print(report.write_tables(rows, title, options.output))
     report.write_plot(rows, title, options.output)
-    if wrong := [row[:3] for row in rows if not row.error_ratio < LIMIT]:
+    if wrong := [row[:3] for row in rows if not row.error_ratio < OPERATIONS[row.operation].limit]:
         sys.exit(f"WRONG RESULTS: {wrong}")
 
 

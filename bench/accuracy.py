@@ -16,12 +16,12 @@ LIMIT = 30
 EIGH_LIMIT = 50
 
 
-def _module(x: Array) -> Any:
+def module_of(x: Array) -> Any:
     return np if isinstance(x, np.ndarray) else sys.modules["torch"]
 
 
 def _eps(x: Array) -> float:
-    return float(_module(x).finfo(x.dtype).eps) / 2
+    return float(module_of(x).finfo(x.dtype).eps) / 2
 
 
 def precise(x: Array) -> Array:
@@ -32,7 +32,7 @@ def precise(x: Array) -> Array:
 
 
 def _identity(like: Array, rows: int, columns: int) -> Array:
-    return _module(like).eye(rows, columns, dtype=like.dtype, device=like.device)
+    return module_of(like).eye(rows, columns, dtype=like.dtype, device=like.device)
 
 
 def _column_norms(x: Array) -> Array:
@@ -40,7 +40,7 @@ def _column_norms(x: Array) -> Array:
 
 
 def _norm(x: Array) -> Array:
-    return _module(x).amax(_column_norms(x), -1)
+    return module_of(x).amax(_column_norms(x), -1)
 
 
 def _ratio(error: Array, scale: Array) -> Array:
@@ -49,7 +49,7 @@ def _ratio(error: Array, scale: Array) -> Array:
 
 def permutation(pivots: Array, rows: int) -> Array:
     """For a batch with one dimension."""
-    xp = _module(pivots)
+    xp = module_of(pivots)
     each = xp.arange(len(pivots), device=pivots.device)
     order = xp.tile(xp.arange(rows, device=pivots.device), (len(pivots), 1))
     for k in range(pivots.shape[-1]):
@@ -61,7 +61,7 @@ def permutation(pivots: Array, rows: int) -> Array:
 
 def lu_ratio(a: Array, lu: Array, pivots: Array) -> Array:
     """‖P L U − A‖ / (n ‖A‖ eps)"""
-    xp, eps = _module(a), _eps(lu)
+    xp, eps = module_of(a), _eps(lu)
     a, lu = precise(a), precise(lu)
     rows, columns = a.shape[-2:]
     steps = min(rows, columns)
@@ -75,7 +75,7 @@ def solve_ratio(a: Array, b: Array, x: Array) -> Array:
     eps, n = _eps(x), a.shape[-1]
     a, b, x = precise(a), precise(b), precise(x)
     scale = _norm(a)[..., None] * _column_norms(x) * eps * (n if n > 50 else 1)
-    return _module(a).amax(_ratio(_column_norms(b - a @ x), scale), -1)
+    return module_of(a).amax(_ratio(_column_norms(b - a @ x), scale), -1)
 
 
 def inverse_ratio(a: Array, inverse: Array) -> Array:
@@ -87,7 +87,7 @@ def inverse_ratio(a: Array, inverse: Array) -> Array:
 
 def _reference_slogdet(a: Array, eps: float) -> tuple[Array, Array, Array]:
     """With the relative error that a backward error of eps, and rounding the logarithm, can cause."""
-    xp = _module(a)
+    xp = module_of(a)
     a = a.astype(np.result_type(a.dtype, np.float64)) if xp is np else precise(a)
     sign, logarithm = xp.linalg.slogdet(a)
     return sign, logarithm, (a.shape[-1] * _norm(a) * _norm(xp.linalg.inv(a)) + abs(logarithm)) * eps
@@ -101,7 +101,7 @@ def slogdet_ratio(a: Array, sign: Array, logabsdet: Array) -> Array:
 
 def det_ratio(a: Array, det: Array) -> Array:
     """The same, with the determinants that are out of range held to its ends."""
-    xp = _module(a)
+    xp = module_of(a)
     true_sign, true_logarithm, bound = _reference_slogdet(a, _eps(det))
     low, high = float(xp.finfo(det.dtype).tiny), float(xp.finfo(det.dtype).max)
     size = abs(det).clip(low, high)
@@ -118,7 +118,7 @@ def _adjoint(x: Array) -> Array:
 
 def _factorisation_ratios(a: Array, basis: Array, rest: Array, well_formed: Array, unit: float) -> Array:
     """For A = basis · rest, with orthonormal columns in `basis`. As in LAPACK, ‖A‖ counts as normal."""
-    xp, (rows, columns) = _module(a), basis.shape[-2:]
+    xp, (rows, columns) = module_of(a), basis.shape[-2:]
     norm = _norm(precise(a)).clip(float(xp.finfo(a.dtype).tiny))
     residual = _norm(precise(a) - basis @ rest) / norm
     skew = _norm(_identity(basis, columns, columns) - _adjoint(basis) @ basis)
@@ -127,7 +127,7 @@ def _factorisation_ratios(a: Array, basis: Array, rest: Array, well_formed: Arra
 
 def qr_ratios(a: Array, q: Array, r: Array) -> Array:
     """‖A − Q R‖ / (m ‖A‖ eps), or Inf if R is not triangular, and ‖I − Qᴴ Q‖ / (m eps)"""
-    triangular = (_module(r).tril(r, -1) == 0).all(-1).all(-1)
+    triangular = (module_of(r).tril(r, -1) == 0).all(-1).all(-1)
     return _factorisation_ratios(a, precise(q), precise(r), triangular, _eps(q))
 
 
@@ -139,7 +139,7 @@ def eigh_ratios(a: Array, values: Array, vectors: Array) -> Array:
 
 def syrk_ratio(a: Array, product: Array, hermitian: bool = False) -> Array:
     """|C − A Aᵀ| / (√k |A| |A|ᵀ eps) for the worst entry, with n×k A"""
-    xp, eps = _module(a), _eps(product)
+    xp, eps = module_of(a), _eps(product)
     a = precise(a)
     error = abs(precise(product) - a @ (_adjoint(a) if hermitian else a.mT))
     return xp.amax(_ratio(error, math.sqrt(a.shape[-1]) * (abs(a) @ abs(a).mT) * eps), (-2, -1))

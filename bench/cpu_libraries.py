@@ -1,4 +1,4 @@
-"""OpenBLAS and MKL, called from the C loops in loops.c."""
+"""OpenBLAS and MKL, called from the C loops in lapack_loops.c and compact_loops.c."""
 
 import ctypes
 import functools
@@ -10,19 +10,44 @@ from pathlib import Path
 
 import numpy as np
 
+from bench.accuracy import Array
 from bench.problem import Contender, Problem
 from shoal._library import openblas_path
 
 LETTERS = {"float32": "s", "float64": "d", "complex64": "c", "complex128": "z"}
-LOOPED = ["lu_factor", "solve", "inv", "lu_solve", "solve_triangular"]  # as loops.c numbers them
+COMPLEX_NAMES = {"orgqr": "ungqr", "syev": "heev", "syevd": "heevd"}
 LARGEST_COMPACT = 64
+MOST_PACKED = 256  # as in compact_loops.c
+
+# For each operation, its function in the C files and the routines that it takes.
+Loops = dict[str, tuple[str, ...]]
+LOOPS: Loops = {
+    "lu_factor": ("lu_factor_loop", "getrf"),
+    "solve": ("solve_loop", "getrf", "getrs"),
+    "inv": ("inv_loop", "getrf", "getri"),
+    "lu_solve": ("lu_solve_loop", "getrs"),
+    "solve_triangular": ("solve_triangular_loop", "trtrs"),
+    "geqrf": ("geqrf_loop", "geqrf"),
+    "orgqr": ("orgqr_loop", "orgqr"),
+    "qr": ("qr_loop", "geqrf", "orgqr"),
+    "eigh": ("syev_loop", "syev"),
+    "eigvalsh": ("syev_loop", "syev"),
+    "syrk": ("syrk_loop", "syrk"),
+}
+DIVIDING_LOOPS: Loops = {"eigh": ("syevd_loop", "syevd"), "eigvalsh": ("syevd_loop", "syevd")}
+COMPACT_LOOPS: Loops = {
+    "lu_factor": ("compact_lu_factor_loop", "gepack", "geunpack", "getrfnp"),
+    "solve": ("compact_solve_loop", "gepack", "geunpack", "getrfnp", "trsm"),
+    "inv": ("compact_inv_loop", "gepack", "geunpack", "getrfnp", "getrinp"),
+    "geqrf": ("compact_geqrf_loop", "gepack", "geunpack", "geqrf"),
+}
 
 
 @functools.cache
 def _loops() -> ctypes.CDLL:
     with tempfile.TemporaryDirectory() as folder:
-        source, built = Path(__file__).with_name("loops.c"), Path(folder) / "loops.so"
-        subprocess.run(["cc", "-O2", "-shared", "-fPIC", source, "-o", built], check=True)
+        sources, built = Path(__file__).parent.glob("*_loops.c"), Path(folder) / "loops.so"
+        subprocess.run(["cc", "-O2", "-shared", "-fPIC", *sources, "-o", built], check=True)
         return ctypes.CDLL(str(built))
 
 
@@ -36,36 +61,53 @@ def _mkl() -> ctypes.CDLL:
     return ctypes.CDLL(str(path))
 
 
-def _contender(problem: Problem, loop: str, scratch_matrices: int, *routines: object) -> Contender:
-    n, solves = problem.n, "solve" in problem.operation
-    a, b = (np.ascontiguousarray(x.mT) for x in (problem.inputs[0], problem.inputs[-1]))
-    pivots = problem.inputs[1] + 1 if problem.operation == "lu_solve" else problem.empty(n, type_name="int32")
-    scratch = np.zeros(scratch_matrices * n * (n + problem.right_hand_sides + 64) + 16, problem.type)
-    arrays = [a, b, np.empty_like(b), scratch[-scratch.ctypes.data % 64 // scratch.itemsize :], pivots]
-    addresses = [x.ctypes.data if solves or index != 1 else 0 for index, x in enumerate(arrays)]
-    sizes = [LOOPED.index(problem.operation), n, problem.right_hand_sides, a.itemsize, problem.batch]
-    described = (ctypes.c_int64 * 10)(*sizes, *addresses)
-    return Contender(lambda: (getattr(_loops(), loop)(described, *routines), arrays))
+def _aligned(count: int, type_name: str) -> Array:
+    room = np.zeros(count + 16, type_name)
+    return room[-room.ctypes.data % 64 // room.itemsize :]
 
 
-def _lapack_peer(problem: Problem, library: ctypes.CDLL, prefix: str) -> Contender | None:
-    if problem.operation not in LOOPED:
+def _contender(problem: Problem, loop: str, at_once: int, *routines: object) -> Contender:
+    """Describes the problem as loops.h does."""
+    n, results = problem.n, problem.outputs()
+    inputs = [np.ascontiguousarray(x.mT) if x.ndim == 3 else x for x in problem.inputs]
+    inputs = [x + 1 if x.dtype == np.int32 else x for x in inputs]  # LAPACK's pivots count from 1
+    work = at_once * n * (2 * n + problem.right_hand_sides + 128)
+    scratch = [_aligned(work, name) for name in (problem.type, problem.type, problem.real_type, "int32")]
+    sizes = [n, problem.right_hand_sides, inputs[0].itemsize, "complex" in problem.type, problem.batch, work]
+    kept = [x for x, kind in zip(results, problem.facts.results, strict=True) if kind != "info"]
+    groups = [(inputs, 3), (kept, 2), (scratch, 4)]
+    addresses = [x[i].ctypes.data if i < len(x) else 0 for x, count in groups for i in range(count)]
+    described = (ctypes.c_int64 * (len(sizes) + len(addresses)))(*sizes, *addresses)
+
+    def run() -> object:
+        getattr(_loops(), loop)(described, *routines)
+        return results, groups  # the arrays must outlive their addresses
+
+    return Contender(run)
+
+
+def _lapack_peer(problem: Problem, loops: Loops, library: ctypes.CDLL, prefix: str) -> Contender | None:
+    if problem.operation not in loops:
         return None
-    names = [f"{prefix}{LETTERS[problem.type]}{name}_" for name in ("getrf", "getrs", "getri", "trtrs")]
-    return _contender(problem, "lapack_loop", 1, *(getattr(library, name) for name in names))
+    loop, *names = loops[problem.operation]
+    if "complex" in problem.type:
+        names = [COMPLEX_NAMES.get(name, name) for name in names]
+    return _contender(
+        problem, loop, 1, *(getattr(library, f"{prefix}{LETTERS[problem.type]}{name}_") for name in names)
+    )
 
 
-def openblas_peer(problem: Problem) -> Contender | None:
-    return _lapack_peer(problem, ctypes.CDLL(str(openblas_path())), "scipy_")
+def openblas_peer(problem: Problem, loops: Loops = LOOPS) -> Contender | None:
+    return _lapack_peer(problem, loops, ctypes.CDLL(str(openblas_path())), "scipy_")
 
 
-def mkl_peer(problem: Problem) -> Contender | None:
-    return _lapack_peer(problem, _mkl(), "")
+def mkl_peer(problem: Problem, loops: Loops = LOOPS) -> Contender | None:
+    return _lapack_peer(problem, loops, _mkl(), "")
 
 
 def mkl_compact_peer(problem: Problem) -> Contender | None:
-    if problem.operation not in LOOPED[:3] or "complex" in problem.type or problem.n > LARGEST_COMPACT:
+    if problem.operation not in COMPACT_LOOPS or "complex" in problem.type or problem.n > LARGEST_COMPACT:
         return None
-    names = ("gepack", "geunpack", "getrfnp", "getrinp", "trsm")
+    loop, *names = COMPACT_LOOPS[problem.operation]
     routines = [getattr(_mkl(), f"mkl_{LETTERS[problem.type]}{name}_compact") for name in names]
-    return _contender(problem, "compact_loop", 256, _mkl().mkl_get_format_compact(), *routines)
+    return _contender(problem, loop, MOST_PACKED, _mkl().mkl_get_format_compact(), *routines)

@@ -1,21 +1,39 @@
-"""cuBLAS's batched routines, and a loop over cuSOLVER, called directly.
+"""cuBLAS's and cuSOLVER's batched routines, and a loop over cuSOLVER, called directly.
 
 They get column-major input, their arrays of pointers and a copy to overwrite, all before the clock starts.
 """
 
+import contextlib
 import ctypes
 import functools
 import importlib
-from ctypes import byref, c_int, c_void_p
+from collections.abc import Callable
+from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
 
 import numpy as np
 
 from bench.accuracy import Array
-from bench.problem import Contender, Problem
+from bench.problem import SMALLEST_BATCH, Contender, Problem
 
 LETTERS = {"float32": "S", "float64": "D", "complex64": "C", "complex128": "Z"}
+DATA_TYPES = {"float32": 0, "float64": 1, "complex64": 4, "complex128": 5}  # cudaDataType
+JOBS = {"eigvalsh": 0, "eigh": 1}  # cusolverEigMode_t
+LOWER, UPPER = range(2)
+PLAIN, TRANSPOSED = range(2)
+LEFT = NON_UNIT = 0
+MOST_SCRATCH = 4 << 30
 LARGEST_MATINV = 32
+LARGEST_SYEVJ = 32
 SMALLEST_FOR_CUSOLVER = 256
+CUBLAS_STEPS = {
+    "lu_factor": ["getrfBatched"],
+    "solve": ["getrfBatched", "getrsBatched"],
+    "inv": ["getrfBatched", "getriBatched"],
+    "lu_solve": ["getrsBatched"],
+    "solve_triangular": ["trsmBatched"],
+    "geqrf": ["geqrfBatched"],
+    "syrk": ["gemmStridedBatched"],
+}
 
 
 class Library:
@@ -24,11 +42,14 @@ class Library:
         self.library, self.prefix, self.handle = ctypes.CDLL(file), prefix, c_void_p()
         getattr(self.library, create)(byref(self.handle))
 
-    def __call__(self, problem: Problem, routine: str, *arguments: object) -> None:
-        name = self.prefix + LETTERS[problem.type] + routine
+    def call(self, routine: str, *arguments: object) -> None:
         passed = [c_void_p(x.data_ptr()) if hasattr(x, "data_ptr") else x for x in arguments]
-        if status := getattr(self.library, name)(self.handle, *passed):
-            raise RuntimeError(f"{name} gave status {status}")
+        if status := getattr(self.library, self.prefix + routine)(*passed):
+            raise RuntimeError(f"{self.prefix}{routine} gave status {status}")
+
+    def __call__(self, problem: Problem, routine: str, *arguments: object) -> None:
+        """The routine for the problem's type."""
+        self.call(LETTERS[problem.type] + routine, self.handle, *arguments)
 
 
 @functools.cache
@@ -41,59 +62,131 @@ def _libraries() -> tuple[Library, Library]:
     )
 
 
+@functools.cache
+def _default_settings(kind: str) -> c_void_p:
+    settings = c_void_p()
+    _libraries()[1].call("Create" + kind, byref(settings))
+    return settings
+
+
 def _pointers(problem: Problem, x: Array) -> Array:
-    return (
-        problem.module.arange(problem.batch, device=problem.device) * (x.nbytes // problem.batch)
-        + x.data_ptr()
-    )
+    steps = problem.module.arange(problem.batch, device=problem.device)
+    return steps * (x.nbytes // problem.batch) + x.data_ptr()
 
 
-def cublas_peer(problem: Problem, small_inverse: bool = False) -> Contender | None:
-    call, n, batch, operation = (
-        functools.partial(_libraries()[0], problem),
-        problem.n,
-        problem.batch,
-        problem.operation,
-    )
-    if "det" in operation or (small_inverse and (operation != "inv" or n > LARGEST_MATINV)):
+class Copies:
+    """Column-major copies of the first and last inputs, which a peer may overwrite."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.problem = problem
+        self.originals = [x.mT.contiguous() for x in (problem.inputs[0], problem.inputs[-1])]
+        self.a, self.b = (x.clone() for x in self.originals)
+
+    def _restore(self) -> None:
+        self.a.copy_(self.originals[0])
+        self.b.copy_(self.originals[1])
+
+    def contender(self, run: Callable[[], object]) -> Contender:
+        return Contender(lambda: self.problem.waited(run()), self._restore)
+
+
+def cublas_peer(problem: Problem) -> Contender | None:
+    if problem.operation not in CUBLAS_STEPS:
         return None
-    originals = [x.mT.contiguous() for x in (problem.inputs[0], problem.inputs[-1])]
-    work = [x.clone() for x in originals]
-    a, b = (_pointers(problem, x) for x in work)
-    pivots = problem.inputs[1] + 1 if operation == "lu_solve" else problem.empty(n, type_name="int32")
-    info, one, columns = problem.empty(type_name="int32"), np.ones(1, problem.type), problem.right_hand_sides
+    n, batch, columns, work = problem.n, problem.batch, problem.right_hand_sides, Copies(problem)
+    a, b = _pointers(problem, work.a), _pointers(problem, work.b)
+    pivots = problem.inputs[1] + 1 if problem.operation == "lu_solve" else problem.empty(n, type_name="int32")
+    info, refused = problem.empty(type_name="int32"), byref(c_int())
+    one, zero = (np.full(1, value, problem.type).ctypes for value in (1, 0))
+    plain_a, plain_b = ((x, n, c_int64(n * n)) for x in (work.a, work.b))
+    arguments = {
+        "getrfBatched": (n, a, n, pivots, info),
+        "getrsBatched": (PLAIN, n, columns, a, n, pivots, b, n, refused),
+        "getriBatched": (n, a, n, pivots, b, n, info),
+        "trsmBatched": (LEFT, UPPER, PLAIN, NON_UNIT, n, columns, one, a, n, b, n),
+        "geqrfBatched": (n, n, a, n, b, refused),  # each tau goes to the start of a spare matrix
+        "gemmStridedBatched": (PLAIN, TRANSPOSED, n, n, n, one, *plain_a, *plain_a, zero, *plain_b),
+    }
+    steps = CUBLAS_STEPS[problem.operation]
+    return work.contender(lambda: [_libraries()[0](problem, step, *arguments[step], batch) for step in steps])
+
+
+def matinv_peer(problem: Problem) -> Contender | None:
+    if problem.operation != "inv" or problem.n > LARGEST_MATINV:
+        return None
+    n, work, info = problem.n, Copies(problem), problem.empty(type_name="int32")
+    a, b = _pointers(problem, work.a), _pointers(problem, work.b)
+    return work.contender(
+        lambda: _libraries()[0](problem, "matinvBatched", n, a, n, b, n, info, problem.batch)
+    )
+
+
+def _getrf_loop(problem: Problem) -> Contender:
+    call, n, size, work = functools.partial(_libraries()[1], problem), problem.n, c_int(), Copies(problem)
+    call("getrf_bufferSize", n, n, work.a, n, byref(size))
+    scratch, pivots = work.a.new_empty(size.value), problem.empty(n + 1, type_name="int32")[0]
+    systems = list(zip(work.a, work.b, strict=True))
 
     def run() -> None:
-        if small_inverse:
-            call("matinvBatched", n, a, n, b, n, info, batch)
-        elif operation in ("lu_factor", "solve", "inv"):
-            call("getrfBatched", n, a, n, pivots, info, batch)
-        if operation in ("solve", "lu_solve"):
-            call("getrsBatched", 0, n, columns, a, n, pivots, b, n, byref(c_int()), batch)
-        elif operation == "inv" and not small_inverse:
-            call("getriBatched", n, a, n, pivots, b, n, info, batch)
-        elif operation == "solve_triangular":  # left, upper, not transposed, not unit
-            call("trsmBatched", 0, 1, 0, 0, n, columns, c_void_p(one.ctypes.data), a, n, b, n, batch)
-        problem.waited()
+        for a, b in systems:
+            call("getrf", n, n, a, n, scratch, pivots, pivots[n:])
+            if problem.solves:
+                call("getrs", PLAIN, n, problem.right_hand_sides, a, n, pivots, b, n, pivots[n:])
 
-    return Contender(run, lambda: [x.copy_(original) for x, original in zip(work, originals, strict=True)])
+    return work.contender(run)
+
+
+def _syev_arguments(problem: Problem, a: Array, values: Array) -> tuple[object, ...]:
+    n, kind, real_kind = c_int64(problem.n), DATA_TYPES[problem.type], DATA_TYPES[problem.real_type]
+    settings = (_libraries()[1].handle, _default_settings("Params"), JOBS[problem.operation], LOWER)
+    return (*settings, n, kind, a, n, real_kind, values, kind)
+
+
+def _syev_scratch(problem: Problem) -> tuple[c_size_t, c_size_t]:
+    """Bytes on the device and on the host."""
+    sizes, values = (c_size_t(), c_size_t()), problem.empty(problem.n, type_name=problem.real_type)
+    arguments = _syev_arguments(problem, problem.inputs[0], values)
+    _libraries()[1].call("XsyevBatched_bufferSize", *arguments, *map(byref, sizes), c_int64(problem.batch))
+    return sizes
+
+
+def most_within_scratch(problem: Problem) -> int:
+    """How many matrices a peer may have.
+
+    cuSOLVER's eigensolver, which they all use, can ask for thousands of times their size.
+    """
+    if problem.operation not in JOBS:
+        return problem.batch
+    count = SMALLEST_BATCH["cuda"]
+    with contextlib.suppress(RuntimeError, AttributeError):  # it refuses large batches, or may be missing
+        while count < problem.batch and _syev_scratch(problem.leading(2 * count))[0].value <= MOST_SCRATCH:
+            count *= 2
+    return count
+
+
+def _syev_batched(problem: Problem) -> Contender:
+    work, (device_bytes, host_bytes) = Copies(problem), _syev_scratch(problem)
+    on_device = problem.module.empty(device_bytes.value, dtype=problem.module.uint8, device=problem.device)
+    on_host, info = np.empty(host_bytes.value + 1, np.uint8).ctypes, problem.empty(type_name="int32")
+    arguments = _syev_arguments(problem, work.a, problem.empty(problem.n, type_name=problem.real_type))
+    arguments += (on_device, device_bytes, on_host, host_bytes, info, c_int64(problem.batch))
+    return work.contender(lambda: _libraries()[1].call("XsyevBatched", *arguments))
 
 
 def cusolver_peer(problem: Problem) -> Contender | None:
-    if problem.operation not in ("lu_factor", "solve") or problem.n < SMALLEST_FOR_CUSOLVER:
+    if problem.operation in JOBS:
+        return _syev_batched(problem)
+    looped = problem.operation in ("lu_factor", "solve") and problem.n >= SMALLEST_FOR_CUSOLVER
+    return _getrf_loop(problem) if looped else None
+
+
+def syevj_peer(problem: Problem) -> Contender | None:
+    if problem.operation not in JOBS or problem.n > LARGEST_SYEVJ:
         return None
-    call, n, size = functools.partial(_libraries()[1], problem), problem.n, c_int()
-    originals = [x.mT.contiguous() for x in problem.inputs]
-    work = [x.clone() for x in originals]
-    call("getrf_bufferSize", n, n, work[0], n, byref(size))
-    scratch, pivots = work[0].new_empty(size.value), problem.empty(n + 1, type_name="int32")[0]
-    systems = list(zip(*work, strict=True))
-
-    def run() -> None:
-        for a, *b in systems:
-            call("getrf", n, n, a, n, scratch, pivots, pivots[n:])
-            if b:
-                call("getrs", 0, n, problem.right_hand_sides, a, n, pivots, b[0], n, pivots[n:])
-        problem.waited()
-
-    return Contender(run, lambda: [x.copy_(original) for x, original in zip(work, originals, strict=True)])
+    call, n, size, work = functools.partial(_libraries()[1], problem), problem.n, c_int(), Copies(problem)
+    routine = "heevjBatched" if "complex" in problem.type else "syevjBatched"
+    first = (JOBS[problem.operation], LOWER, n, work.a, n, problem.empty(n, type_name=problem.real_type))
+    last = (_default_settings("SyevjInfo"), problem.batch)
+    call(routine + "_bufferSize", *first, byref(size), *last)
+    scratch, info = work.a.new_empty(size.value), problem.empty(type_name="int32")
+    return work.contender(lambda: call(routine, *first, scratch, size, info, *last))

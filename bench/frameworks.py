@@ -2,6 +2,7 @@
 
 import importlib
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -19,12 +20,18 @@ def torch_peer(problem: Problem) -> Contender:
     inputs = [torch.as_tensor(x) for x in problem.inputs]
     if problem.operation == "lu_solve":
         inputs[1] = inputs[1] + 1
-    # The _ex functions do not wait to look for failures.
-    function = getattr(torch.linalg, problem.operation + "_ex", None) or getattr(
-        torch.linalg, problem.operation
+    special: dict[str, Callable[..., Any]] = {
+        "solve_triangular": partial(torch.linalg.solve_triangular, upper=True),
+        "geqrf": torch.geqrf,
+        "orgqr": torch.linalg.householder_product,
+        "syrk": lambda a: a @ a.mT,
+    }
+    function = (
+        special.get(problem.operation)
+        or getattr(torch.linalg, problem.operation + "_ex", None)  # these do not wait to look for failures
+        or getattr(torch.linalg, problem.operation)
     )
-    options = {"upper": True} if problem.operation == "solve_triangular" else {}
-    return Contender(lambda: problem.waited(function(*inputs, **options)))
+    return Contender(lambda: problem.waited(function(*inputs)))
 
 
 def jax_inputs(problem: Problem) -> list[Any]:
@@ -35,14 +42,20 @@ def jax_inputs(problem: Problem) -> list[Any]:
     return [jax.dlpack.from_dlpack(x.contiguous()) for x in problem.inputs]
 
 
-def jax_peer(problem: Problem) -> Contender:
+def jax_peer(problem: Problem) -> Contender | None:
     jax = importlib.import_module("jax")
     linalg = importlib.import_module("jax.scipy.linalg")
     special: dict[str, Callable[..., Any]] = {
         "lu_factor": linalg.lu_factor,
         "lu_solve": jax.vmap(lambda lu, pivots, b: linalg.lu_solve((lu, pivots), b)),
         "solve_triangular": linalg.solve_triangular,
+        "geqrf": partial(jax.numpy.linalg.qr, mode="raw"),
+        "orgqr": jax.lax.linalg.householder_product,
+        "eigh": partial(jax.numpy.linalg.eigh, symmetrize_input=False),
+        "eigvalsh": partial(jax.numpy.linalg.eigvalsh, symmetrize_input=False),
     }
-    function = jax.jit(special.get(problem.operation) or getattr(jax.numpy.linalg, problem.operation))
-    inputs = jax_inputs(problem)
-    return Contender(lambda: jax.block_until_ready(function(*inputs)))
+    function = special.get(problem.operation) or getattr(jax.numpy.linalg, problem.operation, None)
+    if function is None:
+        return None
+    compiled, inputs = jax.jit(function), jax_inputs(problem)
+    return Contender(lambda: jax.block_until_ready(compiled(*inputs)))

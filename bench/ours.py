@@ -1,6 +1,7 @@
 """Shoal's contenders, and the copy that bounds them."""
 
 import importlib
+import inspect
 import sys
 from collections.abc import Callable
 from functools import partial
@@ -11,7 +12,7 @@ from bench.frameworks import jax_inputs
 from bench.problem import Contender, Problem
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import PointerFramework
-from shoal._library import OPERATIONS, Context, View
+from shoal._library import NO_VIEW, OPERATIONS, Context, View
 
 
 def _views(arrays: list[Array]) -> list[View]:
@@ -22,7 +23,8 @@ def _views(arrays: list[Array]) -> list[View]:
 
 def through_c(problem: Problem, outputs: list[Array]) -> Contender:
     context = Context(problem.device)
-    arguments = [*[0] * len(OPERATIONS[problem.operation].options), *_views(problem.inputs + outputs)]
+    unread = [NO_VIEW] * (OPERATIONS[problem.operation].arrays - len(problem.inputs) - len(outputs))
+    arguments = [*problem.facts.options(problem.method), *_views(problem.inputs), *unread, *_views(outputs)]
 
     def run() -> None:
         context.call(problem.operation, *arguments)
@@ -33,7 +35,9 @@ def through_c(problem: Problem, outputs: list[Array]) -> Contender:
 
 def _python_call(problem: Problem, inputs: list[Array]) -> Callable[[], Array]:
     arguments = [inputs[:2], inputs[2]] if problem.operation == "lu_solve" else inputs
-    return partial(getattr(shoal, problem.operation), *arguments)
+    function = getattr(shoal, problem.operation)
+    options = {"method": problem.method} if "method" in inspect.signature(function).parameters else {}
+    return partial(function, *arguments, **options)
 
 
 def through_python(problem: Problem) -> Contender:

@@ -1,18 +1,17 @@
 """What is timed: one operation on one batch, and how its results are judged."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-import shoal
-from bench import accuracy
 from bench.accuracy import Array
+from bench.operations import OPERATIONS, Operation, Result
 
-OPERATIONS = ["lu_factor", "solve", "inv", "det", "slogdet", "lu_solve", "solve_triangular"]
 TYPES = ["float32", "float64", "complex64", "complex128"]
+SMALLEST_BATCH = {"cpu": 16, "cuda": 132}  # an H100 has 132 multiprocessors
 
 
 class Contender(NamedTuple):
@@ -35,6 +34,19 @@ class Problem:
     right_hand_sides: int
     layout: str
     device: str
+    method: str = "auto"  # eigh's
+
+    @property
+    def facts(self) -> Operation:
+        return OPERATIONS[self.operation]
+
+    @property
+    def solves(self) -> bool:
+        return "solutions" in self.facts.results
+
+    @property
+    def real_type(self) -> str:
+        return str(np.finfo(self.type).dtype.name)
 
     @cached_property
     def module(self) -> Any:
@@ -55,30 +67,36 @@ class Problem:
 
     @cached_property
     def matrices(self) -> Array:
-        """Random normal matrices, or their U factors: a random triangle's solutions would overflow."""
-        a = self._normal(self.n)
-        # Among millions of small matrices a few have a zero pivot, and so no solution to check.
-        a[shoal.lu_factor(a, return_info=True)[1] != 0] += self.module.eye(self.n, device=self.device)
-        return self.module.triu(shoal.lu_factor(a)[0]) if self.operation == "solve_triangular" else a
+        return self.facts.matrices(self._normal(self.n))
 
     @cached_property
     def inputs(self) -> list[Array]:
-        first = [*shoal.lu_factor(self.matrices)] if self.operation == "lu_solve" else [self.matrices]
+        first = self.facts.inputs(self.matrices)
         if self.layout == "column-major":
             first[0] = column_major(first[0])
-        return first + ([self._normal(self.right_hand_sides)] if "solve" in self.operation else [])
+        return first + ([self._normal(self.right_hand_sides)] if self.solves else [])
+
+    def leading(self, count: int) -> Self:
+        """The problem of at most this many of the matrices."""
+        part = replace(self, batch=min(count, self.batch))
+        part.matrices, part.inputs = self.matrices[:count], [x[:count] for x in self.inputs]
+        return part
 
     def outputs(self) -> list[Array]:
-        """Fresh arrays for Shoal's C function, `info` last."""
-        if self.operation == "lu_factor":
-            results = [self.empty(self.n, self.n), self.empty(self.n, type_name="int32")]
-        elif self.operation == "slogdet":
-            results = [self.empty(), self.empty(type_name=np.finfo(self.type).dtype.name)]
-        elif self.operation == "det":
-            results = [self.empty()]
-        else:
-            results = [self.empty(*self.inputs[-1].shape[1:])]
-        return [*results, self.empty(type_name="int32")]
+        """Fresh arrays for Shoal's C function."""
+        kinds: dict[Result, tuple[tuple[int, ...], str]] = {
+            "matrix": ((self.n, self.n), self.type),
+            "solutions": ((self.n, self.right_hand_sides), self.type),
+            "vector": ((self.n,), self.type),
+            "real vector": ((self.n,), self.real_type),
+            "pivots": ((self.n,), "int32"),
+            "scalar": ((), self.type),
+            "real scalar": ((), self.real_type),
+            "info": ((), "int32"),
+        }
+        return [
+            self.empty(*shape, type_name=name) for shape, name in map(kinds.__getitem__, self.facts.results)
+        ]
 
     def waited(self, result: object = None) -> object:
         if self.device != "cpu":
@@ -87,18 +105,8 @@ class Problem:
 
     def worst_ratio(self, results: Sequence[Array]) -> float:
         """Over every matrix. NaN if any ratio is."""
+        arrays = [self.matrices, self.inputs[-1]] if self.solves else [self.matrices]
+        arrays += [x for x, kind in zip(results, self.facts.results, strict=True) if kind != "info"]
         step = max((1 << (18 if self.device == "cpu" else 24)) // self.n**2, 1)
-        parts = [slice(first, first + step) for first in range(0, self.batch, step)]
-        return float(np.max([float(self._ratios(part, [x[part] for x in results]).max()) for part in parts]))
-
-    def _ratios(self, part: slice, results: Sequence[Array]) -> Array:
-        a = self.matrices[part]
-        if self.operation == "lu_factor":
-            return accuracy.lu_ratio(a, results[0], results[1])
-        if self.operation == "inv":
-            return accuracy.inverse_ratio(a, results[0])
-        if self.operation == "slogdet":
-            return accuracy.slogdet_ratio(a, results[0], results[1])
-        if self.operation == "det":
-            return accuracy.det_ratio(a, results[0])
-        return accuracy.solve_ratio(a, self.inputs[-1][part], results[0])
+        parts = ([x[first : first + step] for x in arrays] for first in range(0, self.batch, step))
+        return float(np.max([float(self.facts.ratios(*part).max()) for part in parts]))

@@ -9,8 +9,10 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from bench import cpu_libraries, ours, targets
 from bench.accuracy import LIMIT
-from bench.problem import OPERATIONS, Problem
+from bench.operations import OPERATIONS
+from bench.problem import Problem
 from tests.test_process import ROOT
 
 
@@ -60,18 +62,47 @@ def test_benchmark_writes_a_table_and_a_plot(tmp_path):
     assert result.returncode == 0, result.stderr
     assert "failed" not in result.stdout
     rows = list(csv.DictReader((tmp_path / "out.csv").open()))
-    assert [row["operation"] for row in rows] == OPERATIONS
+    assert [row["operation"] for row in rows] == list(OPERATIONS)
     assert all(float(row["best peer / Shoal"]) > 0 for row in rows)
     assert Image.open(tmp_path / "out.png").width > 0
 
 
 @pytest.mark.parametrize("operation", OPERATIONS)
 def test_benchmark_notices_one_wrong_matrix(operation):
-    from bench.ours import through_c
-
     problem = Problem(operation, "float64", 5, 40, 1, "column-major", "cpu")
     outputs = problem.outputs()
-    through_c(problem, outputs).run()
-    assert problem.worst_ratio(outputs) < LIMIT
+    ours.through_c(problem, outputs).run()
+    assert problem.worst_ratio(outputs) < problem.facts.limit
     outputs[0][-1] *= 1.001
-    assert not problem.worst_ratio(outputs) < LIMIT
+    assert not problem.worst_ratio(outputs) < problem.facts.limit
+
+
+@pytest.mark.parametrize("type_name", ["float32", "complex128"])
+@pytest.mark.parametrize("loops", [cpu_libraries.LOOPS, cpu_libraries.DIVIDING_LOOPS], ids=["all", "syevd"])
+def test_benchmarks_loops_over_lapack_do_the_whole_job(loops, type_name):
+    for operation in loops:
+        problem = Problem(operation, type_name, 30, 5, 1, "row-major", "cpu")
+        results, _ = cpu_libraries.openblas_peer(problem, loops).run()
+        results = [x.mT if x.shape == (5, 30, 30) else x - (x.dtype == np.int32) for x in results]
+        if operation == "syrk":
+            results[0] = np.tril(results[0]) + np.tril(results[0], -1).mT
+        assert problem.worst_ratio(results) < problem.facts.limit, operation
+
+
+def test_targets_that_are_not_listed():
+    def h100(operation, type_name, n):
+        return targets.h100_target(Problem(operation, type_name, n, 1, 1, "row-major", "cuda"))
+
+    assert h100("orgqr", "float32", 2) == h100("geqrf", "float32", 3) == 0.0368
+    assert h100("qr", "complex64", 32) == 4 * h100("qr", "float32", 32)
+    assert 1.5 * h100("eigh", "float64", 16) < h100("eigh", "float64", 17) < 1.5 * h100("eigh", "float64", 32)
+    assert np.isnan(h100("eigvalsh", "float32", 3))
+    times = {"copy": 1, "OpenBLAS": 800, "OpenBLAS syevd": 400, "MKL": 150}
+    for operation, n, expected in [
+        ("eigh", 8, 50),
+        ("eigh", 32, 75),
+        ("eigh", 33, 200),
+        ("syrk", 33, np.nan),
+    ]:
+        problem = Problem(operation, "float32", n, 1, 1, "row-major", "cpu")
+        np.testing.assert_equal(targets.cpu_target(problem, times), expected)

@@ -1,0 +1,50 @@
+"""Nanoseconds a matrix: the median wall time to completion, after a run that warms up."""
+
+import contextlib
+import statistics
+import time
+from collections.abc import Callable
+
+from bench.problem import SMALLEST_BATCH, Contender, Problem
+
+Peer = Callable[[Problem], Contender | None]
+
+# A slow peer gets as many matrices as take about this many seconds, and about four such runs.
+SLOW_RUN = {"cpu": 0.05, "cuda": 0.02}
+SLOW_RUNS = 4
+
+
+def _seconds(problem: Problem, contender: Contender) -> float:
+    contender.prepare()
+    problem.waited()
+    start = time.perf_counter()
+    contender.run()
+    return time.perf_counter() - start
+
+
+def nanoseconds(problem: Problem, contender: Contender, repeats: int) -> float:
+    times = [_seconds(problem, contender) for _ in range(repeats + 1)]
+    return 1e9 * statistics.median(times[1:]) / problem.batch
+
+
+def _warm_seconds(problem: Problem, contender: Contender) -> float:
+    _seconds(problem, contender)
+    return _seconds(problem, contender)
+
+
+def slow_peer_nanoseconds(problem: Problem, peer: Peer, repeats: int) -> float | None:
+    """On a leading part of the batch, which grows until it takes long enough or the peer fails on it."""
+    part = problem.leading(SMALLEST_BATCH[problem.device])
+    contender = peer(part)
+    if contender is None:
+        return None
+    run, seconds = SLOW_RUN[problem.device], _warm_seconds(part, contender)
+    with contextlib.suppress(RuntimeError, MemoryError):
+        while part.batch < problem.batch and seconds < run / 2:
+            count = int(part.batch * run / seconds)
+            larger = problem if 2 * count > problem.batch else problem.leading(count)
+            prepared = peer(larger)
+            assert prepared
+            part, contender, seconds = larger, prepared, _warm_seconds(larger, prepared)
+    more = min(repeats, round(SLOW_RUNS * run / seconds)) - 1
+    return 1e9 * statistics.median([seconds, *(_seconds(part, contender) for _ in range(more))]) / part.batch
