@@ -1,4 +1,4 @@
-"""The example and the benchmark, run as users run them."""
+"""The examples and the benchmark, run as users run them."""
 
 import csv
 import re
@@ -38,7 +38,31 @@ def test_guided_filter_smooths_noise_and_keeps_an_edge(tmp_path, mode):
     assert (filtered[:, 30] - filtered[:, 29]).min() > 140
 
 
-def test_guided_filter_refuses_clearly(tmp_path):
+def test_edge_orientation_follows_rings(tmp_path):
+    y, x = np.mgrid[-60:61, -80:81]
+    distance = np.hypot(x, y)
+    rings = np.where(distance < 50, 128 + 100 * np.sin(distance * np.pi / 5), 128)
+    Image.fromarray(rings.astype(np.uint8)).save(tmp_path / "rings.png")
+    result = run("examples/edge_orientation.py", tmp_path / "rings.png", "--output", tmp_path / "out.png")
+    assert result.returncode == 0, result.stderr
+    assert float(re.search(r"residual (\S+)", result.stdout)[1]) < LIMIT * 2**-24
+    hue, _, value = np.moveaxis(np.asarray(Image.open(tmp_path / "out.png").convert("HSV")) / 255, -1, 0)
+    tangent = np.arctan2(-y, x) / np.pi + 0.5
+    on_rings = (distance > 15) & (distance < 45)
+    assert abs((hue - tangent + 0.5) % 1 - 0.5)[on_rings].max() < 0.03
+    assert value[on_rings].min() > 0.3
+    assert not value[distance > 60].any()
+
+
+def test_edge_orientation_of_one_pixel_is_black(tmp_path):
+    Image.new("RGB", (1, 1), "red").save(tmp_path / "dot.png")
+    result = run("examples/edge_orientation.py", tmp_path / "dot.png", "--output", tmp_path / "out.png")
+    assert (result.returncode, result.stderr) == (0, "")
+    assert np.asarray(Image.open(tmp_path / "out.png")).tolist() == [[[0, 0, 0]]]
+
+
+def test_examples_refuse_clearly(tmp_path):
+    assert "the radius must be" in run("examples/edge_orientation.py", "--radius", -1).stderr
     photograph = tmp_path / "photo.png"
     assert "No such file" in run("examples/guided_filter.py", photograph).stderr
     Image.new("RGB", (4, 4)).save(photograph)
