@@ -153,6 +153,12 @@ shoal_status check_floating_matrices(const char *name, const shoal_array *array)
     return check_side(name, MAX(trailing_extent(array, 1), trailing_extent(array, 2)));
 }
 
+shoal_status check_square(const char *name, const shoal_array *array) {
+    const i64 rows = trailing_extent(array, 2), columns = trailing_extent(array, 1);
+    return rows == columns ? SHOAL_OK
+                           : REFUSE("%s is %lld×%lld, expected a square matrix", name, rows, columns);
+}
+
 shoal_status check_choice(const char *name, int value, int last) {
     return value >= 0 && value <= last ? SHOAL_OK : REFUSE("%s is %d, expected 0 to %d", name, value, last);
 }

@@ -25,5 +25,6 @@ shoal_status bind_arguments(const shoal_context *context, const argument *argume
 /* Checks what other arguments are measured against: a floating type, and sides that an int32 can index. */
 shoal_status check_floating_matrices(const char *name, const shoal_array *array);
 shoal_status check_side(const char *name, i64 side);
+shoal_status check_square(const char *name, const shoal_array *array);
 
 shoal_status check_choice(const char *name, int value, int last);

@@ -23,6 +23,11 @@ typedef void cpu_kernel(const void *job, i64 first, i64 count, void *scratch);
 int cpu_build(shoal_type type);
 int cpu_lanes(shoal_type type);
 
+/* Steps between the lines of a matrix in scratch, which a large power of two would crowd into a few sets of
+   the cache: in vectors with a matrix in each lane, and in the elements of one matrix. */
+INLINE i64 spread(i64 length, int parts) { return length * parts % 16 ? length : length + 1; }
+INLINE i64 leading_dimension(i64 rows) { return rows < 64 ? rows : ROUND_UP(rows, 16) | 16; }
+
 typedef struct {
     cpu_kernel *kernel;
     const void *job;

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "device/kernel_cache.h"
+#include "device/memory.h"
 
 shoal_status launch(const shoal_context *context, const kernel_spec *spec, const void *job, i64 blocks) {
     const gpu_device *gpu = context->gpu;
@@ -14,4 +15,22 @@ shoal_status launch(const shoal_context *context, const kernel_spec *spec, const
                                 spec->shared_bytes, parameters));
     }
     return SHOAL_OK;
+}
+
+shoal_status launch_crew(const shoal_context *context, const kernel_spec *spec, const void *job, i64 matrices,
+                         crew *workers) {
+    const i64 each = workers->scratch_bytes, resident = (i64)context->gpu->processors * spec->resident_blocks;
+    workers->count = MIN(matrices, each ? MIN(resident, MAX((i64)SCRATCH_CAP / each, 1)) : matrices);
+    void *scratch = NULL;
+    TRY(acquire_scratch(context, workers->count * each, &scratch));
+    workers->scratch = scratch;
+    const shoal_status status = launch(context, spec, job, workers->count);
+    const shoal_status released = release_scratch(context, scratch, workers->count * each);
+    return status == SHOAL_OK ? released : status;
+}
+
+/* Each of a processor's four schedulers has 512 registers for every lane. */
+int blocks_that_fit(int registers, int warps) {
+    const int resident_warps = 4 * (512 / MIN(MAX(ROUND_UP(registers, 8), 32), 256));
+    return MIN(MAX(resident_warps / warps, 1), 32);
 }

@@ -21,3 +21,11 @@ typedef struct {
 
 /* Enqueues blocks 0 to blocks - 1, each given `job`, in as many grids as the device's limits require. */
 shoal_status launch(const shoal_context *context, const kernel_spec *spec, const void *job, i64 blocks);
+
+/* Launches as many workers for `matrices` as stay resident and have room for their scratch. `workers` is part
+   of `job`, and has its scratch_bytes set. */
+shoal_status launch_crew(const shoal_context *context, const kernel_spec *spec, const void *job, i64 matrices,
+                         crew *workers);
+
+/* How many blocks of `warps` warps stay on a processor if each thread has `registers` registers. */
+int blocks_that_fit(int registers, int warps);

@@ -78,3 +78,8 @@ static bool copy_in(view near, view far, i64 rows, i64 columns) {
 static void copy_out(view far, view near, i64 rows, i64 columns) {
     move_matrix(OUT_OF_SCRATCH, far, near, rows, columns);
 }
+
+INLINE void fill_with_nan(view x, i64 rows, i64 columns) {
+    for (i64 i = 0; i < rows; i++)
+        for (i64 j = 0; j < columns; j++) *at(x, i, j) = scalar_nan();
+}

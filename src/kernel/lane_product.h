@@ -1,12 +1,6 @@
 /* C -= A B in the lane regime. */
 #pragma once
-#if defined(FIXED_SIZES)
-#include "kernel/packed_lanes.h"
-#elif defined(SIMD_LANES)
-#include "kernel/simd_lanes.h"
-#else
-#include "kernel/thread_lanes.h"
-#endif
+#include "kernel/lanes.h"
 
 INLINE void subtract_block(view c, view a, view b, int rows, int columns, int depth) {
     scalar sum[BLOCK_ROWS][BLOCK_COLUMNS];

@@ -27,10 +27,28 @@ INLINE real multiply_add(real a, real b, real c) { return fused(a, b, c, false);
 INLINE real multiply_subtract(real a, real b, real c) { return fused(a, b, c, true); } /* c - a b */
 INLINE real moderate_reciprocal(real x) { return 1 / x; }
 
+INLINE real with_sign_of(real size, real sign) {
+    return (real)(((integer)size & ALL_BUT_SIGN) | ((integer)sign & ~ALL_BUT_SIGN));
+}
+
+#if VECTOR_BYTES > 16
+INLINE real larger(real a, real b) { return INTRINSIC(max)(a, b); }
+INLINE real square_root(real x) { return INTRINSIC(sqrt)(x); }
+#else
+INLINE real larger(real a, real b) { return select_real(a > b, a, b); }
 INLINE real square_root(real x) {
     for (int lane = 0; lane < LANES; lane++) x[lane] = MATH(sqrt)(x[lane]);
     return x;
 }
+#endif
+
+#if VECTOR_BYTES == 64
+enum { INVERSE_ROOT_BITS = 14 };
+INLINE real estimated_inverse_root(real x) { return INTRINSIC(rsqrt14)(x); }
+#else
+enum { INVERSE_ROOT_BITS = MANTISSA_BITS };
+INLINE real estimated_inverse_root(real x) { return 1 / square_root(x); }
+#endif
 
 INLINE real logarithm(real x) {
     for (int lane = 0; lane < LANES; lane++) x[lane] = MATH(log)(x[lane]);

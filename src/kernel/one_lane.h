@@ -35,9 +35,16 @@ INLINE real multiply_subtract(real a, real b, real c) { return MATH(fma)(-a, b, 
 INLINE real square_root(real x) { return MATH(sqrt)(x); }
 INLINE real logarithm(real x) { return MATH(log)(x); }
 
-/* 1 / x for x near 1, without the branch that a full division takes for extreme values. */
-INLINE real moderate_reciprocal(real x) {
+INLINE real larger(real a, real b) { return MATH(fmax)(a, b); } /* either, if one is NaN */
+INLINE real with_sign_of(real size, real sign) { return MATH(copysign)(size, sign); }
+
+/* "Moderate" arguments and their results are normal numbers. These skip the branches that a full division or
+   root takes for others. */
 #ifdef __CUDACC__
+enum { INVERSE_ROOT_BITS = 20 };
+
+/* Within about an ulp. */
+INLINE real rough_reciprocal(real x) {
     real r;
 #if IS_DOUBLE
     asm("rcp.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
@@ -46,8 +53,26 @@ INLINE real moderate_reciprocal(real x) {
 #else
     asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
 #endif
-    return multiply_add(r, multiply_add(-x, r, 1), r); /* Newton's step */
-#else
-    return 1 / x;
-#endif
+    return r;
 }
+
+INLINE real moderate_reciprocal(real x) {
+    const real r = rough_reciprocal(x);
+    return multiply_add(r, multiply_add(-x, r, 1), r); /* Newton's step */
+}
+
+INLINE real estimated_inverse_root(real x) {
+    real r;
+#if IS_DOUBLE
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(r) : "d"(x));
+#else
+    asm("rsqrt.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(x));
+#endif
+    return r;
+}
+#else
+enum { INVERSE_ROOT_BITS = MANTISSA_BITS };
+INLINE real rough_reciprocal(real x) { return 1 / x; }
+INLINE real moderate_reciprocal(real x) { return 1 / x; }
+INLINE real estimated_inverse_root(real x) { return 1 / square_root(x); }
+#endif

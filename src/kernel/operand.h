@@ -35,6 +35,19 @@ INLINE char *element_at(const batch_shape *batch, const operand *array, i64 inde
     return matrix_at(batch, array, index) + row * array->row_step + column * array->column_step;
 }
 
+/* `info` may have no data. */
+INLINE void store_info(const batch_shape *batch, const operand *info, i64 index, int value) {
+    if (info->data) *(int *)matrix_at(batch, info, index) = value;
+}
+
+/* Blocks that take turns at a batch, each with scratch of its own. */
+typedef struct {
+    i64 count, scratch_bytes;
+    char *scratch;
+} crew;
+
+INLINE char *scratch_of(crew workers, i64 worker) { return workers.scratch + worker * workers.scratch_bytes; }
+
 /* Consecutive matrices of a batch, which a block of threads or the lanes of a vector take together. */
 typedef struct {
     const batch_shape *batch;
@@ -55,6 +68,12 @@ enum {
 };
 
 #ifndef __CUDACC__
+INLINE void transpose_operand(operand *array) {
+    const i64 row_step = array->row_step;
+    array->row_step = array->column_step;
+    array->column_step = row_step;
+}
+
 INLINE int layout_of(const batch_shape *batch, const operand *array, i64 rows, i64 columns, int size) {
     const i64 down = array->row_step, across = array->column_step;
     const bool by_columns = rows > 1 && columns > 1 && MAX(down, -down) < MAX(across, -across);

@@ -117,6 +117,13 @@ INLINE void store_integers(group g, const operand *array, int layout, const inte
     UNROLLED_FOR (int j = 0; j < length; j++) store_ints(target + j * LANES, (integer)v[j]);
 }
 
+INLINE void store_reals(group g, const operand *array, int layout, const real *source, int length) {
+    (void)layout;
+    vector v[MOST_VECTORS];
+    UNROLLED_FOR (int j = 0; j < length; j++) v[j] = source[j];
+    store_vectors(g, array, v, length);
+}
+
 INLINE void store_integer(group g, const operand *array, integer value) {
     store_integers(g, array, 0, &value, 1);
 }

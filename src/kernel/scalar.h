@@ -30,6 +30,7 @@ INLINE real real_part(scalar x) { return x; }
 INLINE real imaginary_part(scalar x) { return (void)x, real_of(0); }
 #endif
 
+INLINE scalar from_real(real x) { return make_scalar(x, real_of(0)); }
 INLINE scalar scalar_of(number x) { return make_scalar(real_of(x), real_of(0)); }
 INLINE real real_nan(void) { return from_bits(integer_of(0) + QUIET_NAN_BITS); }
 INLINE scalar scalar_nan(void) { return make_scalar(real_nan(), real_nan()); }
@@ -58,6 +59,63 @@ INLINE scalar minus_product(scalar c, scalar a, scalar b) {
 #else
     return multiply_subtract(a, b, c);
 #endif
+}
+
+/* c + a b */
+INLINE scalar plus_product(scalar c, scalar a, scalar b) {
+#if IS_COMPLEX
+    return make_scalar(multiply_subtract(a.im, b.im, multiply_add(a.re, b.re, c.re)),
+                       multiply_add(a.im, b.re, multiply_add(a.re, b.im, c.im)));
+#else
+    return multiply_add(a, b, c);
+#endif
+}
+
+/* c + conj(a) b */
+INLINE scalar plus_inner(scalar c, scalar a, scalar b) {
+#if IS_COMPLEX
+    return make_scalar(multiply_add(a.im, b.im, multiply_add(a.re, b.re, c.re)),
+                       multiply_subtract(a.im, b.re, multiply_add(a.re, b.im, c.im)));
+#else
+    return multiply_add(a, b, c);
+#endif
+}
+
+/* c + z by */
+INLINE scalar plus_scaled(scalar c, scalar z, real by) {
+    return make_scalar(multiply_add(real_part(z), by, real_part(c)),
+                       multiply_add(imaginary_part(z), by, imaginary_part(c)));
+}
+
+INLINE scalar added(scalar a, scalar b) {
+    return make_scalar(real_part(a) + real_part(b), imaginary_part(a) + imaginary_part(b));
+}
+
+/* sum + Re(conj(a) b) */
+INLINE real plus_real_inner(real sum, scalar a, scalar b) {
+    sum = multiply_add(real_part(a), real_part(b), sum);
+    return IS_COMPLEX ? multiply_add(imaginary_part(a), imaginary_part(b), sum) : sum;
+}
+
+INLINE real plus_square(real sum, scalar z) { return plus_real_inner(sum, z, z); }
+
+INLINE real square_of(scalar z) {
+    const real square = real_part(z) * real_part(z);
+    return IS_COMPLEX ? multiply_add(imaginary_part(z), imaginary_part(z), square) : square;
+}
+
+INLINE real largest_part(scalar z) {
+    return IS_COMPLEX ? larger(absolute(real_part(z)), absolute(imaginary_part(z))) : absolute(real_part(z));
+}
+
+/* 1 / sqrt(x) = r (1 - e)^(-1/2), by as much of the series as the estimate r needs. */
+INLINE real moderate_inverse_root(real x) {
+    const real r = estimated_inverse_root(x), e = multiply_subtract(x * r, r, real_of(1));
+    if ((int)INVERSE_ROOT_BITS >= MANTISSA_BITS) return r;
+    real series = real_of((number)0.375);
+    if (3 * INVERSE_ROOT_BITS < MANTISSA_BITS) series = multiply_add(e, real_of((number)0.3125), series);
+    series = IS_DOUBLE ? multiply_add(e, series, real_of((number)0.5)) : real_of((number)0.5);
+    return multiply_add(r * e, series, r);
 }
 
 /* |re| + |im|, by which LAPACK compares pivots. */
@@ -89,6 +147,17 @@ INLINE integer unbiased(integer field) {
 
 /* The e that brings x 2^-e near 1: within [1, 2), or between ulp and 8 at the ends of the range. */
 INLINE integer exponent_of(real x) { return unbiased(exponent_field(x)); }
+
+/* Exact factors that take numbers of some size near 1, and back. */
+typedef struct {
+    real down, up;
+} scaling;
+
+INLINE scaling scaling_for(real size) {
+    const integer e = clamped(exponent_of(size), 1 - EXPONENT_BIAS, EXPONENT_BIAS);
+    const scaling result = {power_of_two(-e), power_of_two(e)};
+    return result;
+}
 
 /* 1 / d as an exact scaling and a moderate factor, so that neither a subnormal d nor |d|² overflows.
    Dividing by zero gives zero. */

@@ -118,6 +118,15 @@ INLINE void store_integers(group g, const operand *array, int layout, const inte
         for (int i = 0; i < length; i++) *(int *)(p.start[lane] + i * step) = (int)source[i][lane];
 }
 
+INLINE void store_reals(group g, const operand *array, int layout, const real *source, int length) {
+    (void)layout;
+    const places p = places_of(g, array);
+    const int adjacent = array->row_step == NUMBER_BYTES ? length / PARTS : 0; /* counted as scalars */
+    move_run(OUT_OF_LANES, &p, 0, (scalar *)source, 1, adjacent);
+    for (int i = adjacent * PARTS; i < length; i++)
+        move_element(OUT_OF_LANES, &p, i * array->row_step, (real *)source + i, 1);
+}
+
 INLINE void store_integer(group g, const operand *array, integer value) {
     store_integers(g, array, 0, &value, 1);
 }

@@ -14,6 +14,30 @@ INLINE scalar shuffle(scalar value, int lane, int width) {
     return value;
 }
 
+INLINE real butterfly(real value, int distance) {
+    int words[NUMBER_BYTES / 4];
+    memcpy(words, &value, sizeof value);
+    UNROLLED_FOR (int w = 0; w < LENGTH(words); w++) words[w] = butterfly_word(words[w], distance);
+    memcpy(&value, words, sizeof value);
+    return value;
+}
+
+/* These give every lane the same bits. */
+INLINE real lanes_sum(real value, int width) {
+    UNROLLED_FOR (int distance = 1; distance < width; distance *= 2) value += butterfly(value, distance);
+    return value;
+}
+
+INLINE scalar lanes_scalar_sum(scalar z, int width) {
+    return make_scalar(lanes_sum(real_part(z), width), IS_COMPLEX ? lanes_sum(imaginary_part(z), width) : 0);
+}
+
+INLINE real lanes_largest(real value, int width) {
+    UNROLLED_FOR (int distance = 1; distance < width; distance *= 2)
+        value = larger(value, butterfly(value, distance));
+    return value;
+}
+
 INLINE int smallest_word(int word, int width) { return ~largest_word(~word, width); }
 INLINE bool any_lane(bool value, int width) { return largest_word(value, width); }
 

@@ -45,13 +45,24 @@ INLINE void load_integers(group g, const operand *array, int layout, integer *to
     barrier();
 }
 
+INLINE void unstage(tile t, group g, const operand *array) {
+    barrier();
+    move_tile(OUT_OF_TILE, shared_memory(), t, g, array);
+    barrier();
+}
+
 INLINE void store_integers(group g, const operand *array, int layout, const integer *source, int length) {
     const tile t = lane_tile(length, 1, sizeof(int), layout);
     UNROLLED_FOR (int i = 0; i < length; i++)
         ((int *)tile_matrix(shared_memory(), t, thread_index()))[i] = source[i];
-    barrier();
-    move_tile(OUT_OF_TILE, shared_memory(), t, g, array);
-    barrier();
+    unstage(t, g, array);
+}
+
+INLINE void store_reals(group g, const operand *array, int layout, const real *source, int length) {
+    const tile t = lane_tile(length, 1, NUMBER_BYTES, layout);
+    UNROLLED_FOR (int i = 0; i < length; i++)
+        ((real *)tile_matrix(shared_memory(), t, thread_index()))[i] = source[i];
+    unstage(t, g, array);
 }
 
 /* One value for each matrix needs no staging. */

@@ -21,5 +21,11 @@ INLINE tile make_tile(int matrices, int rows, int columns, int element_bytes, in
 }
 
 INLINE int tile_bytes(tile t) { return ROUND_UP(t.matrices * t.matrix_bytes, 16); }
+/* Bytes that hold any tile of a thread for each matrix of up to this shape. Padding can make a smaller
+   matrix's tile as large, but no larger. */
+INLINE int lane_tile_bytes(int threads, int rows, int columns, int element_bytes) {
+    return tile_bytes(make_tile(threads, rows, columns, element_bytes, 0, false)) + 16 * threads;
+}
+
 INLINE int tile_row_step(tile t) { return t.layout & COLUMN_MAJOR ? t.element_bytes : t.line_bytes; }
 INLINE int tile_column_step(tile t) { return t.layout & COLUMN_MAJOR ? t.line_bytes : t.element_bytes; }

@@ -33,3 +33,10 @@ INLINE view view_of(const batch_shape *batch, const operand *array, i64 index) {
     return make_view((scalar *)matrix_at(batch, array, index), array->row_step / ELEMENT_BYTES,
                      array->column_step / ELEMENT_BYTES);
 }
+
+/* Fills `x` with NaN in the lanes that failed. */
+INLINE void spoil(view x, int rows, int columns, mask failed) {
+    if (!any(failed)) return;
+    SIZED_FOR (int i = 0; i < rows; i++)
+        SIZED_FOR (int j = 0; j < columns; j++) *at(x, i, j) = choose(failed, scalar_nan(), *at(x, i, j));
+}

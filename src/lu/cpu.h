@@ -11,9 +11,6 @@ typedef struct {
     i64 x_at, pivots_at, divisors_at, vectors;
 } lane_memory;
 
-/* Rows a large power of two apart would crowd into a few sets of the cache. */
-INLINE i64 spread(i64 length, int parts) { return length * parts % 16 ? length : length + 1; }
-
 INLINE lane_memory lane_memory_of(lu_form form, int parts) {
     lane_memory m;
     m.a_step = spread(form.columns, parts);
@@ -34,7 +31,7 @@ enum { GETRI_COLUMNS = 64 };
 
 INLINE lapack_memory lapack_memory_of(lu_form form) {
     lapack_memory m;
-    m.leading = form.rows < 64 ? form.rows : ROUND_UP(form.rows, 16) | 16;
+    m.leading = leading_dimension(form.rows);
     m.x_at = m.leading * form.columns;
     m.pivots_at = m.x_at + m.leading * (form.task == INVERT ? (int)GETRI_COLUMNS : form.chunk);
     m.elements = m.pivots_at + step_count(form);

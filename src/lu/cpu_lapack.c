@@ -7,16 +7,6 @@
 #include "lu/exchange.h"
 #include "lu/results.h"
 
-#if TYPE == F32
-#define ROUTINE(name) OPENBLAS(s##name##_)
-#elif TYPE == F64
-#define ROUTINE(name) OPENBLAS(d##name##_)
-#elif TYPE == C64
-#define ROUTINE(name) OPENBLAS(c##name##_)
-#else
-#define ROUTINE(name) OPENBLAS(z##name##_)
-#endif
-
 typedef void lu_routine(const int *m, const int *n, scalar *a, const int *lda, int *pivots, int *info);
 lu_routine ROUTINE(getrf), ROUTINE(getrf2);
 void ROUTINE(getri)(const int *n, scalar *a, const int *lda, const int *pivots, scalar *work,
@@ -84,11 +74,6 @@ static int prepare(const lu_job *job, i64 index, holding h) {
     return 0;
 }
 
-static void fill_with_nan(view x, i64 rows, i64 columns) {
-    for (i64 i = 0; i < rows; i++)
-        for (i64 j = 0; j < columns; j++) *at(x, i, j) = scalar_nan();
-}
-
 /* What is done to each right-hand side before the triangles, or undone after them. */
 static void rearrange(holding h, substitution s, int n, int columns, bool undoing) {
     for (int j = 0; j < columns; j++) {
@@ -148,7 +133,7 @@ static void run_matrix(const lu_job *job, i64 index, holding h) {
     const lu_form form = job->form;
     const view result = view_of(&job->batch, &job->result, index);
     const int info = prepare(job, index, h);
-    store_info(job, index, info);
+    store_info(&job->batch, &job->info, index, info);
     for (int k = 0; form.task == FACTOR && k < step_count(form); k++)
         *pivot_at(pivots_of(job, index), k) = info < 0 ? k : h.pivots[k];
     if (is_determinant(form)) {

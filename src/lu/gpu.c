@@ -2,7 +2,6 @@
 #include "core/array.h"
 #include "core/error.h"
 #include "device/launch.h"
-#include "device/memory.h"
 #include "lu/blocked_memory.h"
 #include "lu/plan.h"
 #include "lu/run.h"
@@ -63,10 +62,8 @@ static lu_form staged_form(const lu_job *job, int size, gpu_plan plan) {
 static shoal_status run_lanes(const shoal_context *context, shoal_type type, lu_job *job, gpu_plan plan) {
     const lu_form form = staged_form(job, type_size(type), plan);
     kernel_spec spec = spec_of("lu/gpu_lane.c", type, job, form, plan);
-    /* The widest operand's tile serves them all; padding can make a narrower one as large, but no larger. */
-    const int widest = MAX(form.columns, form.chunk);
     spec.shared_bytes =
-        tile_bytes(make_tile(plan.threads, form.rows, widest, type_size(type), 0, false)) + 16 * plan.threads;
+        lane_tile_bytes(plan.threads, form.rows, MAX(form.columns, form.chunk), type_size(type));
     return launch(context, &spec, job, CEIL_DIV(job->batch.count, plan.threads));
 }
 
@@ -82,16 +79,8 @@ static shoal_status run_blocked(const shoal_context *context, shoal_type type, l
     const lu_form any_size = {.task = job->form.task, .steps = job->form.steps};
     kernel_spec spec = spec_of("lu/gpu_blocked.c", type, job, any_size, plan);
     spec.shared_bytes = BLOCKED_SHARED_BYTES(type_size(type), plan.panel, plan.strip);
-    const i64 each = blocked_scratch_bytes(job->form, type_size(type));
-    const i64 resident = (i64)context->gpu->processors * plan.resident_blocks;
-    job->workers =
-        MIN(job->batch.count, each ? MIN(resident, MAX((i64)SCRATCH_CAP / each, 1)) : job->batch.count);
-    void *scratch = NULL;
-    TRY(acquire_scratch(context, job->workers * each, &scratch));
-    job->scratch = scratch;
-    const shoal_status status = launch(context, &spec, job, job->workers);
-    const shoal_status released = release_scratch(context, scratch, job->workers * each);
-    return status == SHOAL_OK ? released : status;
+    job->workers.scratch_bytes = blocked_scratch_bytes(job->form, type_size(type));
+    return launch_crew(context, &spec, job, job->batch.count, &job->workers);
 }
 
 static shoal_status run_plan(const shoal_context *context, shoal_type type, lu_job *job, gpu_plan plan) {

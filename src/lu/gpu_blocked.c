@@ -110,7 +110,7 @@ INLINE void run_matrix(const lu_job *job, lu_form form, i64 index, scalar *scrat
     const int info = TASK == SUBSTITUTE ? inspect_factors(memory, lu, pivots, form)
                                         : copy_and_factor(memory, lu, a, pivots, form, result, columns);
     if (thread_index() == 0) {
-        store_info(job, index, info);
+        store_info(&job->batch, &job->info, index, info);
         if (is_determinant(form))
             store_determinant(job, TASK, index, diagonal_product(lu, pivots, n), info == NOT_FINITE);
     }
@@ -129,8 +129,8 @@ INLINE void run(const lu_job *job, i64 worker) {
     lu_form form = compiled_form();
     form.rows = job->form.rows;
     form.columns = job->form.columns;
-    scalar *scratch = (scalar *)(job->scratch + worker * blocked_scratch_bytes(form, ELEMENT_BYTES));
-    ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers)
+    scalar *scratch = (scalar *)scratch_of(job->workers, worker);
+    ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers.count)
         run_matrix(job, form, index, scratch);
 }
 

@@ -122,7 +122,7 @@ INLINE void run(const lu_job *job, i64 block) {
 
     const team t = team_of(job, g);
     const int info = TASK == SUBSTITUTE ? inspect_factors(t) : transform(t);
-    if (is_leader(t)) store_info(job, t.index, info);
+    if (is_leader(t)) store_info(&job->batch, &job->info, t.index, info);
     if (TASK == FACTOR || TASK == INVERT) move_tile(OUT_OF_TILE, shared_memory(), m.result, g, &job->result);
     if (TASK == FACTOR) move_tile(OUT_OF_TILE, shared_memory() + m.pivots_at, m.pivots, g, &job->pivots);
     if (is_determinant(form)) finish_determinant(t, info);

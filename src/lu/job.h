@@ -22,8 +22,7 @@ typedef struct {
     batch_shape batch;
     operand a, pivots, b, result, logarithm, info;
     i64 right_hand_sides;
-    i64 workers;   /* blocked regime: how many blocks share the batch */
-    char *scratch; /* blocked regime: blocked_scratch_bytes for each of them */
+    crew workers; /* in the blocked regime */
 } lu_job;
 
 INLINE int step_count(lu_form form) { return MIN(form.rows, form.columns); }

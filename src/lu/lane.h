@@ -136,12 +136,6 @@ INLINE integer info_of(holding h, lu_form form, mask non_finite) {
     return select_integer(non_finite, integer_of(NOT_FINITE), info);
 }
 
-INLINE void spoil(view x, int rows, int columns, mask failed) {
-    if (!any(failed)) return;
-    SIZED_FOR (int i = 0; i < rows; i++)
-        SIZED_FOR (int j = 0; j < columns; j++) *at(x, i, j) = choose(failed, scalar_nan(), *at(x, i, j));
-}
-
 INLINE void store_factors(const lu_job *job, lu_form form, group g, holding h, mask non_finite) {
     spoil(h.a, form.rows, form.columns, non_finite);
     SIZED_FOR (int k = 0; k < step_count(form); k++)

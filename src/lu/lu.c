@@ -19,9 +19,7 @@ static shoal_status bind_call(const shoal_context *context, call c, lu_job *job)
     const shoal_type type = c.a->type;
     const i64 rows = trailing_extent(c.a, 2), columns = trailing_extent(c.a, 1);
     const bool factors = job->form.task == FACTOR;
-    if (!factors && rows != columns)
-        return fail(SHOAL_INVALID_ARGUMENT, "%s is %lld×%lld, expected a square matrix", c.a_name, rows,
-                    columns);
+    if (!factors) TRY(check_square(c.a_name, c.a));
     job->form.rows = (int)rows;
     job->form.columns = (int)columns;
     job->right_hand_sides = c.b ? trailing_extent(c.b, 1) : 0;
@@ -66,9 +64,7 @@ static shoal_status run(const shoal_context *context, int task, substitution ste
         job.right_hand_sides = 0;
     }
     if (c.op != SHOAL_NO_TRANSPOSE) {
-        const i64 row_step = job.a.row_step;
-        job.a.row_step = job.a.column_step;
-        job.a.column_step = row_step;
+        transpose_operand(&job.a);
         job.form.steps =
             make_substitution(steps.upper, steps.lower, steps.swaps ? UNSWAP_LAST : NO_SWAPS,
                               c.op == SHOAL_CONJUGATE_TRANSPOSE && c.a->type != real_type(c.a->type));

@@ -3,6 +3,7 @@
 
 #include "core/array.h"
 #include "device/cpu.h"
+#include "device/launch.h"
 #include "lu/team_memory.h"
 
 enum {
@@ -24,12 +25,6 @@ static const struct {
 static const struct {
     int warps, resident_blocks, most;
 } wide_teams[] = {{2, 6, 136}, {3, 4, 128}, {2, 4, 212}, {5, 3, 102}, {6, 2, 136}, {4, 2, 226}, {8, 1, 200}};
-
-/* Each of a processor's four schedulers has 512 registers for every lane. */
-static int blocks_that_fit(int registers, int warps) {
-    const int resident_warps = 4 * (512 / MIN(MAX(ROUND_UP(registers, 8), 32), 256));
-    return MIN(MAX(resident_warps / warps, 1), 32);
-}
 
 static int chunk_for(int column_words) { return MAX(MIN(32 / column_words, 8), 1); }
 

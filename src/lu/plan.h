@@ -1,9 +1,8 @@
 /* Which regime takes an LU job, and in what shape. */
 #pragma once
 #include "device/gpu.h"
+#include "kernel/regime.h"
 #include "lu/job.h"
-
-typedef enum { LANE, TEAM, BLOCKED } regime;
 
 typedef struct {
     regime regime;

@@ -3,10 +3,6 @@
 #include "kernel/view.h"
 #include "lu/determinant.h"
 
-INLINE void store_info(const lu_job *job, i64 index, int info) {
-    if (job->info.data) *(int *)matrix_at(&job->batch, &job->info, index) = info;
-}
-
 INLINE void store_determinant(const lu_job *job, int task, i64 index, product p, bool invalid) {
     const determinant d = determinant_of(p, task, invalid);
     *(scalar *)matrix_at(&job->batch, &job->result, index) = d.value;

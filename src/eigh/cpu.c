@@ -1,0 +1,33 @@
+/* Runs the CPU kernel that the plan names. */
+#include "eigh/cpu.h"
+
+#include "core/array.h"
+#include "device/openblas.h"
+#include "eigh/plan.h"
+#include "eigh/run.h"
+
+static bool is_packed(const eigh_job *job) {
+    int common = job->form.a_layout & job->form.values_layout;
+    if (job->form.vectors) common &= job->form.vectors_layout;
+    if (job->info.data) common &= layout_of(&job->batch, &job->info, 1, 1, sizeof(int));
+    return common & PACKED;
+}
+
+shoal_status run_eigh_on_cpu(const shoal_context *context, shoal_type type, eigh_job *job) {
+    static cpu_kernel *const lanes[] = {CPU_BUILDS(eigh_lanes)}, *const packed[] = {CPU_BUILDS(eigh_packed)},
+                             *const single[] = {CPU_BUILDS(eigh_single)};
+    const eigh_form form = job->form;
+    const int size = type_size(type), parts = size / type_size(real_type(type));
+    const double bytes = (double)form.n * form.n * size;
+    cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + bytes * (16 + form.n) / 25};
+    if (plan_eigh_for_cpu(type, form, job->batch.count) == LANE) {
+        work.kernel = (is_packed(job) ? packed : lanes)[cpu_build(type)];
+        work.grain = cpu_lanes(type);
+        work.scratch_bytes = lane_memory_of(form, parts).elements * work.grain * size;
+        return run_on_cpu(context, &work);
+    }
+    work.kernel = single[cpu_build(type)];
+    work.grain = 1;
+    work.scratch_bytes = single_memory_of(form, parts).elements * size;
+    return form.method == JACOBI ? run_on_cpu(context, &work) : run_with_openblas(context, work);
+}

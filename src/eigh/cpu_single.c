@@ -1,0 +1,69 @@
+/* CPU kernel: one matrix at a time, from a column-major copy, by OpenBLAS or as Jacobi's only lane. */
+#include "device/openblas.h"
+#include "eigh/cpu.h"
+#include "eigh/lane_jacobi.h"
+#include "kernel/host_copy.h"
+
+#if IS_COMPLEX
+void ROUTINE(heev)(const char *jobz, const char *uplo, const int *n, scalar *a, const int *lda, real *w,
+                   scalar *work, const int *lwork, real *rwork, int *info, size_t, size_t);
+void ROUTINE(heevd)(const char *jobz, const char *uplo, const int *n, scalar *a, const int *lda, real *w,
+                    scalar *work, const int *lwork, real *rwork, const int *lrwork, int *iwork,
+                    const int *liwork, int *info, size_t, size_t);
+#else
+void ROUTINE(syev)(const char *jobz, const char *uplo, const int *n, scalar *a, const int *lda, real *w,
+                   scalar *work, const int *lwork, int *info, size_t, size_t);
+void ROUTINE(syevd)(const char *jobz, const char *uplo, const int *n, scalar *a, const int *lda, real *w,
+                    scalar *work, const int *lwork, int *iwork, const int *liwork, int *info, size_t, size_t);
+#endif
+
+/* True if it did not converge. The vectors replace A. */
+static bool call_lapack(holding h, eigh_form form, single_memory m, scalar *elements) {
+    const char *jobz = form.vectors ? "V" : "N";
+    const int n = form.n, lda = (int)m.leading, lwork = (int)(m.real_work_at - m.work_at);
+    const int liwork = (int)(m.elements - m.integer_work_at);
+    scalar *a = h.a.data, *work = elements + m.work_at;
+    int *iwork = (int *)(elements + m.integer_work_at), info = 0;
+    for (int k = 0; k < n; k++) *at(h.a, k, k) = from_real(h.d[k]);
+#if IS_COMPLEX
+    real *rwork = (real *)(elements + m.real_work_at);
+    const int lrwork = (int)(PARTS * (m.integer_work_at - m.real_work_at));
+    if (m.divides)
+        ROUTINE(heevd)(jobz, "L", &n, a, &lda, h.d, work, &lwork, rwork, &lrwork, iwork, &liwork, &info, 1,
+                       1);
+    else
+        ROUTINE(heev)(jobz, "L", &n, a, &lda, h.d, work, &lwork, rwork, &info, 1, 1);
+#else
+    if (m.divides)
+        ROUTINE(syevd)(jobz, "L", &n, a, &lda, h.d, work, &lwork, iwork, &liwork, &info, 1, 1);
+    else
+        ROUTINE(syev)(jobz, "L", &n, a, &lda, h.d, work, &lwork, &info, 1, 1);
+#endif
+    return info != 0;
+}
+
+static void run_matrix(const eigh_job *job, i64 index, single_memory memory, scalar *elements) {
+    const eigh_form form = job->form;
+    const int n = form.n;
+    const view a = make_view(elements, 1, memory.leading);
+    const holding h = {a, form.method == JACOBI ? make_view(elements + memory.work_at, 1, memory.leading) : a,
+                       (real *)(elements + memory.d_at), NULL, NULL};
+    copy_in(a, view_of(&job->batch, &job->a, index), n, n);
+    const measures m = take_scaled(job, h, n);
+    bool unconverged = false;
+    if (form.method == JACOBI) {
+        unconverged = jacobi(job, h, n, form.vectors, m.largest);
+        sort_pairs(h, n, form.vectors);
+    } else if (!m.non_finite) {
+        unconverged = call_lapack(h, form, memory, elements);
+    }
+    store_info(&job->batch, &job->info, index, finish(h, n, form.vectors, m, unconverged));
+    for (int k = 0; k < n; k++) *(real *)element_at(&job->batch, &job->values, index, k, 0) = h.d[k];
+    if (form.vectors) copy_out(view_of(&job->batch, &job->vectors, index), h.z, n, n);
+}
+
+void CPU_KERNEL(eigh_single)(const void *work, i64 first, i64 count, void *scratch) {
+    const eigh_job *job = work;
+    const single_memory memory = single_memory_of(job->form, PARTS);
+    for (i64 index = first; index < first + count; index++) run_matrix(job, index, memory, scratch);
+}

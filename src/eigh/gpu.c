@@ -1,0 +1,129 @@
+/* Launches the kernels that the plan names. */
+#include "core/array.h"
+#include "core/error.h"
+#include "device/launch.h"
+#include "device/memory.h"
+#include "eigh/memory.h"
+#include "eigh/plan.h"
+#include "eigh/run.h"
+#include "qr/blocked_memory.h"
+
+/* `form` has only what the kernel is compiled for, so that the rest makes no new kernels. */
+static kernel_spec spec_of(const char *file, shoal_type type, const eigh_job *job, eigh_form form,
+                           block_plan block, grid team, i64 shared_bytes) {
+    return (kernel_spec){
+        .file = file,
+        .threads = block.threads,
+        .shared_bytes = (int)shared_bytes,
+        .resident_blocks = block.resident_blocks,
+        .batch_dims = job->batch.dims,
+        .constants = {{"TYPE", (int)type},
+                      {"ROWS", form.n},
+                      {"METHOD", form.method},
+                      {"VECTORS", form.vectors},
+                      {"A_LAYOUT", form.a_layout},
+                      {"VALUES_LAYOUT", form.values_layout},
+                      {"VECTORS_LAYOUT", form.vectors_layout},
+                      {"ON_CHIP", block.on_chip},
+                      {"ROW_LANES", team.row_lanes},
+                      {"COLUMN_LANES", team.column_lanes},
+                      {"STAGE", team.stage}},
+    };
+}
+
+static shoal_status run_jacobi(const shoal_context *context, shoal_type type, eigh_job *job,
+                               block_plan plan) {
+    const i64 bytes = jacobi_bytes(job->form.n, job->form.vectors, type_size(type));
+    const kernel_spec spec =
+        spec_of("eigh/gpu_jacobi.c", type, job, (eigh_form){.vectors = job->form.vectors}, plan, (grid){0},
+                WARP_ROOM_BYTES + (plan.on_chip ? bytes : 0));
+    job->workers.scratch_bytes = plan.on_chip ? 0 : bytes;
+    return launch_crew(context, &spec, job, job->batch.count, &job->workers);
+}
+
+/* The kernels of tridiagonal form, and how many matrices a block of each takes. */
+typedef struct {
+    kernel_spec reduce, divide, vectors;
+    int teams, merging_teams;
+    i64 reflector_bytes, merge_bytes; /* of scratch, for a block that reduces and for a matrix */
+} stages;
+
+static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh_job *job, eigh_plan plan,
+                              stages *s) {
+    const eigh_form form = job->form;
+    const int size = type_size(type);
+    if (plan.regime == BLOCKED) {
+        const block_plan reducing = {512, 2, false}, reflecting = {PANEL_THREADS, 2, false};
+        s->reduce = spec_of("eigh/gpu_reduce_blocked.c", type, job, (eigh_form){0}, reducing, (grid){0},
+                            WARP_ROOM_BYTES + reducing.threads * size);
+        s->vectors = spec_of("eigh/gpu_vectors_blocked.c", type, job, (eigh_form){0}, reflecting, (grid){0},
+                             REFLECTING_BYTES(size));
+        s->teams = 1;
+        s->reflector_bytes = blocked_reflector_bytes(form.n, size);
+        return;
+    }
+    const grid team = plan.reducing.shape;
+    const int bytes = eigh_team_bytes(gpu, size, form, team);
+    s->reduce =
+        spec_of("eigh/gpu_reduce_team.c", type, job,
+                (eigh_form){form.n, .vectors = form.vectors, .a_layout = form.a_layout},
+                (block_plan){plan.reducing.threads, plan.reducing.resident_blocks, true}, team, bytes);
+    s->vectors = spec_of(
+        "eigh/gpu_vectors_team.c", type, job, (eigh_form){form.n, .vectors_layout = form.vectors_layout},
+        (block_plan){plan.reflecting.threads, plan.reflecting.resident_blocks, true}, team, bytes);
+    s->teams = grid_teams(team, gpu->warp);
+    s->reflector_bytes = form.vectors ? lines_bytes(team, gpu->warp, form.n, size, form.n) : 0;
+}
+
+static void choose_merging(shoal_type type, const eigh_job *job, block_plan plan, stages *s) {
+    const eigh_form form = job->form;
+    const i64 bytes = merge_bytes(form.n, form.vectors * (plan.on_chip ? 1 : 2), type_size(real_type(type)));
+    s->merging_teams = plan.on_chip ? plan.threads / form.n : 1;
+    s->merge_bytes = plan.on_chip ? 0 : bytes;
+    s->divide = spec_of("eigh/gpu_divide.c", type, job,
+                        (eigh_form){plan.on_chip ? form.n : 0, .vectors = form.vectors}, plan, (grid){0},
+                        plan.on_chip ? s->merging_teams * bytes : 0);
+}
+
+static shoal_status run_parts(const shoal_context *context, eigh_job *job, const stages *s, i64 most) {
+    relay *part = &job->part;
+    for (part->first = 0; part->first < job->batch.count; part->first += most) {
+        part->count = MIN(most, job->batch.count - part->first);
+        TRY(launch(context, &s->reduce, job, CEIL_DIV(part->count, s->teams)));
+        TRY(launch(context, &s->divide, job, CEIL_DIV(part->count, s->merging_teams)));
+        if (job->form.vectors) TRY(launch(context, &s->vectors, job, CEIL_DIV(part->count, s->teams)));
+    }
+    return SHOAL_OK;
+}
+
+/* The batch goes in as few equal parts as keep the scratch under its cap. */
+static shoal_status run_tridiagonal(const shoal_context *context, shoal_type type, eigh_job *job,
+                                    eigh_plan plan) {
+    stages s;
+    choose_reflecting(context->gpu, type, job, plan, &s);
+    choose_merging(type, job, plan.main, &s);
+    const i64 diagonal_bytes = ROUND_UP((i64)s.teams * 2 * job->form.n * type_size(real_type(type)), 16);
+    const i64 each = s.reflector_bytes + s.teams * s.merge_bytes + diagonal_bytes;
+    const i64 all = CEIL_DIV(job->batch.count, s.teams), fitting = MAX((i64)SCRATCH_CAP / each, 1);
+    const i64 blocks = CEIL_DIV(all, CEIL_DIV(all, fitting));
+    void *scratch = NULL;
+    TRY(acquire_scratch(context, blocks * each, &scratch));
+    job->part = (relay){.reflectors = scratch, .reflector_bytes = s.reflector_bytes};
+    job->part.merges = job->part.reflectors + blocks * s.reflector_bytes;
+    job->part.diagonals = job->part.merges + blocks * s.teams * s.merge_bytes;
+    const shoal_status status = run_parts(context, job, &s, blocks * s.teams);
+    const shoal_status released = release_scratch(context, scratch, blocks * each);
+    return status == SHOAL_OK ? released : status;
+}
+
+shoal_status run_eigh_on_gpu(const shoal_context *context, shoal_type type, eigh_job *job) {
+    const eigh_form form = job->form;
+    const eigh_plan plan = plan_eigh_for_gpu(context->gpu, type, form);
+    if (plan.regime == LANE) {
+        const kernel_spec spec = spec_of("eigh/gpu_lane.c", type, job, form, plan.main, (grid){0},
+                                         lane_tile_bytes(plan.main.threads, form.n, form.n, type_size(type)));
+        return launch(context, &spec, job, CEIL_DIV(job->batch.count, plan.main.threads));
+    }
+    return form.method == JACOBI ? run_jacobi(context, type, job, plan.main)
+                                 : run_tridiagonal(context, type, job, plan);
+}

@@ -1,0 +1,89 @@
+/* GPU kernel: a block brings a matrix of any size to tridiagonal form, in a column-major copy with both
+   triangles. Each step's update waits for the next step's product, so that a step crosses the matrix once. */
+#include "eigh/block_scaling.h"
+#include "eigh/memory.h"
+#include "qr/block_reflector.h"
+
+enum { BAND = 64, GROUPS = THREADS / BAND }; /* a group takes a band of rows in every GROUPS-th column */
+
+/* A -= v wᴴ + w vᴴ, yet to be done. */
+typedef struct {
+    const scalar *v, *w;
+} update;
+
+INLINE scalar updated(scalar entry, scalar own_v, scalar own_w, update due, int j) {
+    return minus_product(minus_product(entry, own_v, conjugated(due.w[j])), own_w, conjugated(due.v[j]));
+}
+
+/* Does the update on A[top:, top:], and leaves its product with v in p. */
+INLINE void update_and_multiply(view a, int top, int n, update due, const scalar *v, scalar *p) {
+    enum { AT_ONCE = 4 }; /* loads come before stores, which they could not pass */
+    scalar *sums = (scalar *)(shared_memory() + WARP_ROOM_BYTES);
+    ROLLED_FOR (int band = top; band < n; band += BAND) {
+        const int i = MIN(band + thread_index() % BAND, n - 1),
+                  end = band + thread_index() % BAND < n ? n : 0;
+        const scalar own_v = due.v[i], own_w = due.w[i];
+        scalar sum = scalar_of(0);
+        ROLLED_FOR (int j = top + thread_index() / BAND * AT_ONCE; j < end; j += GROUPS * AT_ONCE) {
+            scalar entry[AT_ONCE];
+            UNROLLED_FOR (int e = 0; e < AT_ONCE; e++) {
+                const int col = MIN(j + e, n - 1);
+                entry[e] = updated(*at(a, i, col), own_v, own_w, due, col);
+                sum = plus_product(sum, entry[e], choose(j + e < n, v[col], scalar_of(0)));
+            }
+            UNROLLED_FOR (int e = 0; e < AT_ONCE; e++)
+                if (j + e < n) *at(a, i, j + e) = entry[e];
+        }
+        sums[thread_index()] = sum;
+        barrier();
+        if (thread_index() < BAND && end) {
+            UNROLLED_FOR (int g = 1; g < GROUPS; g++) sum = added(sum, sums[g * BAND + thread_index()]);
+            p[i] = sum;
+        }
+        barrier();
+    }
+}
+
+/* From p = A v to w = tau p - |tau|² (vᴴ p) v / 2. */
+INLINE void finish_weights(scalar *p, const scalar *v, scalar tau, int top, int n) {
+    real form = 0;
+    ROLLED_FOR (int i = top + thread_index(); i < n; i += THREADS) form = plus_real_inner(form, v[i], p[i]);
+    form = pooled_sum(form) * (square_of(tau) / -2);
+    ROLLED_FOR (int i = top + thread_index(); i < n; i += THREADS)
+        p[i] = plus_scaled(multiplied(tau, p[i]), v[i], form);
+    barrier();
+}
+
+INLINE void run(const eigh_job *job, i64 block) {
+    const relay *part = &job->part;
+    const int n = job->form.n;
+    real *diagonals = (real *)part->diagonals + block * 2 * n;
+    const view a = make_view((scalar *)(part->reflectors + block * part->reflector_bytes), 1, n);
+    scalar *tau = at(a, 0, n), *weights = at(a, 0, n + 1); /* of odd and even steps */
+    ROLLED_FOR (int i = thread_index(); i < n; i += THREADS) weights[(i64)n + i] = scalar_of(0);
+    const real up = take_scaled(job, part->first + block, a, n).up;
+
+    update due = {weights + n, weights + n};
+    ROLLED_FOR (int k = 0; k < n; k++) {
+        ROLLED_FOR (int i = k + thread_index(); i < n; i += THREADS)
+            *at(a, i, k) = updated(*at(a, i, k), due.v[i], due.w[i], due, k);
+        if (thread_index() == 0) diagonals[k] = real_part(*at(a, k, k));
+        if (k == n - 1) break;
+        barrier();
+        const reflector h = make_reflector(from(a, k + 1, k), n - 1 - k);
+        if (thread_index() == 0) {
+            *at(a, k + 1, k) = scalar_of(1);
+            diagonals[n + k] = h.beta;
+            tau[k] = h.tau;
+        }
+        barrier();
+        scalar *w = weights + (i64)(k % 2) * n;
+        update_and_multiply(a, k + 1, n, due, at(a, 0, k), w);
+        finish_weights(w, at(a, 0, k), h.tau, k + 1, n);
+        due.v = at(a, 0, k);
+        due.w = w;
+    }
+    if (thread_index() == 0) diagonals[2 * (i64)n - 1] = up;
+}
+
+ENTRY(run, eigh_job)

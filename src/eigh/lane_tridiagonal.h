@@ -1,0 +1,107 @@
+/* Householder's tridiagonal form and then QL, with a matrix in each lane. */
+#pragma once
+#include "eigh/lane_steps.h"
+#include "eigh/rotation.h"
+#include "qr/lane_reflectors.h"
+
+/* A = Hᴴ A H = A - v wᴴ - w vᴴ, where w = tau A v - |tau|² (vᴴ A v) v / 2. */
+INLINE void reflect_both_sides(view a, real *diagonal, int n, view v, scalar tau, scalar *w) {
+    SIZED_FOR (int i = 0; i < n; i++) {
+        const scalar own = *at(v, i, 0);
+        scalar sum = scaled(own, diagonal[i]);
+        SIZED_FOR (int j = 0; j < i; j++) {
+            sum = plus_product(sum, *at(a, i, j), *at(v, j, 0));
+            w[j] = plus_inner(w[j], *at(a, i, j), own);
+        }
+        w[i] = sum;
+    }
+    real form = real_of(0);
+    SIZED_FOR (int i = 0; i < n; i++) form = plus_real_inner(form, *at(v, i, 0), w[i]);
+    form *= square_of(tau) / -2;
+    SIZED_FOR (int i = 0; i < n; i++) {
+        const scalar own = *at(v, i, 0), weight = w[i] = plus_scaled(multiplied(tau, w[i]), own, form);
+        diagonal[i] = plus_real_inner(diagonal[i], scaled(own, real_of(-2)), weight);
+        SIZED_FOR (int j = 0; j < i; j++)
+            *at(a, i, j) = minus_product(minus_product(*at(a, i, j), own, conjugated(w[j])), weight,
+                                         conjugated(*at(v, j, 0)));
+    }
+}
+
+/* A = Z T Zᴴ, with real T in d and e. */
+INLINE void tridiagonalise(holding h, int n, bool vectors, prefetcher ahead) {
+    SIZED_FOR (int k = 0; k < n - 1; k++) {
+        const view v = from(h.a, k + 1, k);
+        h.tau[k] = make_reflector(v, n - 1 - k, &ahead);
+        h.e[k] = real_part(*v.data);
+        *v.data = scalar_of(1);
+        if (k < n - 2) /* the later tau are not yet known, and lend their room */
+            reflect_both_sides(from(h.a, k + 1, k + 1), h.d + k + 1, n - 1 - k, v, h.tau[k], h.tau + k + 1);
+    }
+    if (!vectors) return;
+    SIZED_FOR (int i = 0; i < n; i++) {
+        *at(h.z, i, 0) = *at(h.z, 0, i) = scalar_of((number)(i == 0));
+        SIZED_FOR (int j = 1; j < i; j++) *at(h.z, i, j) = *at(h.a, i, j - 1);
+    }
+    if (n > 1) form_q(from(h.z, 1, 1), h.tau, n - 1, n - 1, n - 1);
+}
+
+/* Columns k and k + 1. */
+INLINE void rotate_neighbours(view z, int n, int k, real cosine, real sine) {
+    SIZED_FOR (int i = 0; i < n; i++) {
+        const scalar x = *at(z, i, k), y = *at(z, i, k + 1);
+        *at(z, i, k) = plus_scaled(scaled(x, cosine), y, -sine);
+        *at(z, i, k + 1) = plus_scaled(scaled(y, cosine), x, sine);
+    }
+}
+
+/* T - shift = Q L, and then T = L Q + shift, on rows from `top`, in the `active` lanes. The shift is
+   explicit, so a sweep passes through negligible entries, and lanes need not agree on where those are. */
+INLINE void sweep(holding h, int n, bool vectors, int top, real negligible, mask active) {
+    const real half_gap = (h.d[top + 1] - h.d[top]) / 2, square = h.e[top] * h.e[top];
+    const real radius_square = multiply_add(half_gap, half_gap, square);
+    const real radius = radius_square * moderate_inverse_root(radius_square);
+    const real wilkinson = h.d[top] + (half_gap + select_real(half_gap < 0, radius, -radius));
+    const real shift = select_real(active, wilkinson, real_of(0));
+
+    real cosine = real_of(1), sine = real_of(0), pivot = h.d[n - 1] - shift, corner = pivot;
+    SIZED_FOR (int i = n - 2; i >= top; i--) {
+        const real e = h.e[i], carried = cosine * e, squares = multiply_add(pivot, pivot, e * e);
+        const mask coupled = active & (absolute(e) > negligible);
+        const real inverse = moderate_inverse_root(squares), last_corner = corner;
+        if (i < n - 2)
+            h.e[i + 1] =
+                select_real(active, sine * select_real(coupled, squares * inverse, pivot), h.e[i + 1]);
+        cosine = select_real(coupled, pivot * inverse, real_of(1));
+        sine = select_real(coupled, e * inverse, real_of(0));
+        pivot = multiply_subtract(sine, carried, cosine * (h.d[i] - shift));
+        corner = cosine * pivot;
+        h.d[i + 1] = last_corner + (h.d[i] - corner);
+        if (vectors) rotate_neighbours(h.z, n, i, cosine, sine);
+    }
+    h.e[top] = select_real(active, sine * pivot, h.e[top]);
+    h.d[top] = corner + shift;
+}
+
+/* Gives the lanes that have not converged. */
+INLINE mask diagonalise(holding h, int n, bool vectors) {
+    enum { MOST_SWEEPS = 30 }; /* for each eigenvalue */
+    real norm = real_of(0), worst = real_of(0);
+    SIZED_FOR (int i = 0; i < n; i++) {
+        const real before = i ? absolute(h.e[i - 1]) : real_of(0);
+        norm = larger(norm, before + absolute(h.d[i]) + (i < n - 1 ? absolute(h.e[i]) : real_of(0)));
+    }
+    const real negligible = norm * EPS; /* with less, rounding could swallow a shift's effect */
+    SIZED_FOR (int top = 0; top < n - 2; top++) {
+        ROLLED_FOR (int turn = 0; turn < MOST_SWEEPS && any(absolute(h.e[top]) > negligible); turn++)
+            sweep(h, n, vectors, top, negligible, absolute(h.e[top]) > negligible);
+        worst = larger(worst, absolute(h.e[top]));
+    }
+    if (n > 1) {
+        const real e = h.e[n - 2];
+        const angle turn = diagonalising(h.d[n - 2], h.d[n - 1], e * e, absolute(e) > negligible);
+        h.d[n - 2] -= turn.shift;
+        h.d[n - 1] += turn.shift;
+        if (vectors) rotate_neighbours(h.z, n, n - 2, turn.cosine, e * turn.gain);
+    }
+    return worst > negligible;
+}

@@ -1,0 +1,63 @@
+/* Measured on an H100, and on x86 processors with AVX-512. GPU sizes count 32-bit registers. */
+#include "eigh/plan.h"
+
+#include "core/array.h"
+#include "device/cpu.h"
+#include "device/launch.h"
+#include "eigh/memory.h"
+
+enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200, MOST_MERGED_ON_CHIP = 256 };
+
+int faster_method(const gpu_device *gpu, shoal_type type, int n) {
+    (void)gpu, (void)type;
+    return n <= 2 ? JACOBI : TRIDIAGONAL;
+}
+
+int eigh_team_bytes(const gpu_device *gpu, int size, eigh_form form, grid team) {
+    const int lines = lines_bytes(team, gpu->warp, form.n, size, form.vectors ? form.n : 2);
+    return MAX(lines, team_tile_bytes(team, gpu->warp, form.n, form.n, size));
+}
+
+static block_plan plan_jacobi(const gpu_device *gpu, int size, eigh_form form) {
+    const int threads = form.n <= 20 ? 64 : form.n <= 40 ? 128 : form.n <= 64 ? 256 : 512;
+    return (block_plan){threads, blocks_that_fit(size == 16 ? 96 : 64, threads / gpu->warp),
+                        WARP_ROOM_BYTES + jacobi_bytes(form.n, form.vectors, size) <= gpu->shared_bytes};
+}
+
+/* The fewest warps that are nearly full of matrices' columns. */
+static block_plan plan_merges(const gpu_device *gpu, int number_bytes, eigh_form form) {
+    const int n = form.n, registers = n > 32 ? 56 + merge_chunk(n) * number_bytes / 4 : 32 + 6 * number_bytes;
+    const i64 bytes = merge_bytes(n, form.vectors, number_bytes);
+    if (n > MOST_MERGED_ON_CHIP || ROUND_UP(n, gpu->warp) / n * bytes > gpu->shared_bytes)
+        return (block_plan){256, 2, false};
+    int threads = ROUND_UP(n, gpu->warp);
+    for (int more = threads; more <= 256 && more / n * bytes <= gpu->shared_bytes / 3; more += gpu->warp)
+        if (10 * (more / n) * threads > 11 * (threads / n) * more) threads = more;
+    return (block_plan){threads, blocks_that_fit(registers, threads / gpu->warp), true};
+}
+
+eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form) {
+    const int n = form.n, size = type_size(type), words = size / 4;
+    const i64 held = MIN((i64)n * n, 1 << 20) * words;
+    const int most = form.method == JACOBI ? MOST_IN_A_LANE * 2 / 3 : MOST_IN_A_LANE;
+    if (n > 0 && (n <= ALWAYS_IN_LANES || held <= most)) {
+        if (held > 32) return (eigh_plan){LANE, .main = {gpu->warp, 1}};
+        return (eigh_plan){LANE, .main = {128, blocks_that_fit(2 * (int)held + 40, 4)}};
+    }
+    if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
+    eigh_plan plan = {BLOCKED, .main = plan_merges(gpu, type_size(real_type(type)), form)};
+    if (held * 4 > gpu->shared_bytes) return plan;
+    plan.reducing = plan.reflecting = plan_reflecting_team(gpu, words, n, n, 2);
+    if (plan.reducing.threads && eigh_team_bytes(gpu, size, form, plan.reducing.shape) <= gpu->shared_bytes)
+        plan.regime = TEAM;
+    return plan;
+}
+
+/* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
+regime plan_eigh_for_cpu(shoal_type type, eigh_form form, i64 matrices) {
+    enum { SMALL = 64 * 64, LARGE = 96 * 96, LARGE_BATCH = 128 };
+    const i64 numbers = (i64)form.n * form.n * (type == real_type(type) ? 1 : 2);
+    if (form.n <= ALWAYS_IN_LANES) return LANE;
+    if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
+    return numbers <= LARGE && matrices >= LARGE_BATCH ? LANE : BLOCKED;
+}

@@ -1,0 +1,10 @@
+/* GPU kernel: a thread holds a matrix in registers. */
+#include "qr/lane.h"
+
+INLINE void run(const qr_job *job, i64 block) {
+    scalar a[ROWS * COLUMNS], q[ROWS * Q_COLUMNS], tau[COLUMNS];
+    const holding h = {make_view(a, COLUMNS, 1), make_view(q, Q_COLUMNS, 1), tau};
+    run_lanes(job, compiled_form(), group_at(&job->batch, block * THREADS, THREADS), h);
+}
+
+ENTRY(run, qr_job)

@@ -1,0 +1,68 @@
+/* The QR family with a matrix in each lane: a GPU thread or a SIMD lane. */
+#pragma once
+#include "qr/job.h"
+#include "qr/lane_reflectors.h"
+
+/* Registers on a GPU, and scratch on a CPU. */
+typedef struct {
+    view a, q;
+    scalar *tau;
+} holding;
+
+/* Nothing skips a product with zero, so a NaN or an Inf reaches the last entry of R in its column. */
+INLINE real probe_factors(view a, qr_form form) {
+    real probe = real_of(0);
+    SIZED_FOR (int j = 0; j < form.columns; j++) probe = probed(probe, *at(a, MIN(j, form.rows - 1), j));
+    return probe;
+}
+
+INLINE real probe_reflectors(view v, const scalar *tau, qr_form form) {
+    real probe = real_of(0);
+    SIZED_FOR (int j = 0; j < form.columns; j++) {
+        real column_probe = probed(real_of(0), tau[j]);
+        SIZED_FOR (int i = j + 1; i < form.rows; i++) column_probe = probed(column_probe, *at(v, i, j));
+        probe += column_probe;
+    }
+    return probe;
+}
+
+/* Leaves zeros below R, and the reflectors in Q's place if there is one. */
+INLINE void part_factors(holding h, qr_form form) {
+    SIZED_FOR (int i = 1; i < form.rows; i++)
+        SIZED_FOR (int j = 0; j < MIN(i, form.columns); j++) {
+            if (forms_q(form)) *at(h.q, i, j) = *at(h.a, i, j);
+            *at(h.a, i, j) = scalar_of(0);
+        }
+}
+
+INLINE void store_unless(mask failed, group g, const operand *array, int layout, view x, int rows,
+                         int columns) {
+    spoil(x, rows, columns, failed);
+    store_matrices(g, array, layout, x, rows, columns);
+}
+
+INLINE void run_lanes(const qr_job *job, qr_form form, group g, holding h) {
+    const int rows = form.rows, columns = form.columns, steps = reflector_count(form);
+    const i64 bytes = (i64)rows * columns * ELEMENT_BYTES;
+    const view tau = make_view(h.tau, 1, 1);
+    mask failed;
+    if (form.task == Q_FROM_REFLECTORS) {
+        load_matrices(g, &job->a, form.a_layout, h.q, rows, columns);
+        load_matrices(g, &job->tau, form.tau_layout, tau, steps, 1);
+        failed = saw_non_finite(probe_reflectors(h.q, h.tau, form));
+    } else {
+        load_matrices(g, &job->a, form.a_layout, h.a, rows, columns);
+        factor(h.a, h.tau, rows, columns, prefetcher_after(g, &job->a, &job->r, bytes));
+        failed = saw_non_finite(probe_factors(h.a, form));
+        if (form.task == REFLECTORS)
+            store_unless(failed, g, &job->tau, form.tau_layout, tau, steps, 1);
+        else
+            part_factors(h, form);
+        store_unless(failed, g, &job->r, form.r_layout, h.a, r_rows(form), columns);
+    }
+    if (job->info.data)
+        store_integer(g, &job->info, select_integer(failed, integer_of(NOT_FINITE), integer_of(0)));
+    if (!forms_q(form)) return;
+    form_q(h.q, h.tau, rows, form.q_columns, steps);
+    store_unless(failed, g, &job->q, form.q_layout, h.q, rows, form.q_columns);
+}
