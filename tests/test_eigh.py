@@ -102,7 +102,7 @@ def test_jacobi_stops_at_its_tolerance(backend, case):
     n, tolerance = case.rows, 0.05
     a = hermitian(normal((18, n, n), case.dtype))
     scales = np.resize([1, 2.0**-60, 2.0**60], (len(a), 1, 1)).astype(a.real.dtype)
-    _, vectors, info = jacobi("eigh", a * scales, tolerance, most_sweeps=6)
+    _, vectors, info = jacobi("eigh", a * scales, tolerance)
     assert not info.any()
     left = abs(vectors.mT.conj() @ a @ vectors * (1 - np.eye(n))).max((1, 2)) / abs(a).max((1, 2))
     assert left.max() < tolerance * 1.01
