@@ -8,7 +8,7 @@
 #include "kernel/simt.h"
 #include "kernel/view.h"
 
-enum { WIDTH = ROWS ? ROWS : THREADS, TEAMS = THREADS / WIDTH, MOST_CHUNK = 32 };
+enum { WIDTH = ROWS ? ROWS : THREADS, TEAMS = THREADS / WIDTH, MOST_CHUNK = ROWS && ROWS <= 64 ? 16 : 32 };
 
 #if ROWS && ROWS <= 32 /* where constant sizes save more than the code costs */
 #define FOR_EACH_LEVEL UNROLLED_FOR
@@ -120,10 +120,11 @@ INLINE void solve_level(team t, int level) {
 /* `chunk` rows from `top` of one half's vectors, times its columns `first` to `end` - 1 of the merge's. */
 INLINE void multiply(team t, span s, recipe r, int first, int end, int top, int chunk, real *sums) {
     const merge m = merge_of(t, s);
-    UNROLLED_FOR (int i = 0; i < chunk; i++) sums[i] = 0;
+    UNROLLED_FOR (int i = 0; i < MOST_CHUNK; i++) sums[i] = 0;
     ROLLED_FOR (int k = first; k < end; k++) {
         const real u = component(m, r, k), *rows = column_of(t, t.vectors, s.start + k) + top;
-        UNROLLED_FOR (int i = 0; i < chunk; i++) sums[i] = multiply_add(rows[i], u, sums[i]);
+        UNROLLED_FOR (int i = 0; i < MOST_CHUNK; i++)
+            if (i < chunk) sums[i] = multiply_add(rows[i], u, sums[i]);
     }
 }
 
@@ -146,8 +147,8 @@ INLINE void merge_column(team t, int level, int j, bool present) {
         real sums[MOST_CHUNK];
         multiply(t, s, r, first, present ? end : 0, top, chunk, sums);
         if (ROWS && level) barrier();
-        UNROLLED_FOR (int i = 0; i < chunk; i++) {
-            if (!present || first + top + i >= end) break;
+        UNROLLED_FOR (int i = 0; i < MOST_CHUNK; i++) {
+            if (i >= chunk || !present || first + top + i >= end) continue;
             if (level)
                 column_of(t, t.next_vectors, j)[first + top + i] = sums[i] * factor;
             else
@@ -174,10 +175,10 @@ INLINE void run(const eigh_job *job, i64 block) {
     const real *diagonals = (const real *)job->part.diagonals + (t.index - job->part.first) * 2 * t.n;
     const real outer_up = diagonals[2 * (i64)t.n - 1];
     int deepest = 0;
-    FOR_EACH_LEVEL(int level = 1; level < 31; level++) deepest += (t.n - 1) >> level > 0;
+    FOR_EACH_LEVEL (int level = 1; level < 31; level++) deepest += (t.n - 1) >> level > 0;
     const real inner_up = start_parts(t, diagonals, deepest, saw_non_finite(outer_up * 0));
 
-    FOR_EACH_LEVEL(int level = deepest - 1; level >= 0; level--) {
+    FOR_EACH_LEVEL (int level = deepest - 1; level >= 0; level--) {
         solve_level(t, level);
         if (level == 0 && !VECTORS) break;
         if (ROWS)

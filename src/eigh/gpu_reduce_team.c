@@ -35,7 +35,7 @@ INLINE void take_step(column *a, stage s, int k, reflector *own) {
     const reflector h = share_reflector(a, s, k, x_line, &v);
     keep_if_owner(own, h, k);
     scalar own_p[HELD], own_v[HELD];
-    UNROLLED_FOR (int j = s.slot; j < HELD; j++) {
+    UNROLLED_FROM (j, s.slot, HELD) {
         const int col = held_column(j);
         const bool live = (j > s.slot || col > k) && column_before(j, ROWS);
         const scalar product = multiplied(h.tau, conjugated(inner_product(&v, &a[j], s.top)));
@@ -46,10 +46,9 @@ INLINE void take_step(column *a, stage s, int k, reflector *own) {
     }
     barrier();
     column p;
-    UNROLLED_FOR (int i = s.top; i < SLOTS; i++)
-        p.at[i] = row_before(i, ROWS) ? own_part(p_line)[i] : scalar_of(0);
+    UNROLLED_FROM (i, s.top, SLOTS) p.at[i] = row_before(i, ROWS) ? own_part(p_line)[i] : scalar_of(0);
     const real form = plus_real_inner(0, h.tau, inner_product(&v, &p, s.top));
-    UNROLLED_FOR (int j = s.slot; j < HELD; j++) {
+    UNROLLED_FROM (j, s.slot, HELD) {
         subtract_multiple(&a[j], &v, conjugated(plus_scaled(own_p[j], own_v[j], -form)), s.top);
         subtract_multiple(&a[j], &p, conjugated(own_v[j]), s.top);
     }

@@ -31,6 +31,13 @@
 #endif
 #endif
 
+/* An unrolled loop from `first` to `end` - 1, where `first` is a constant only once an outer loop is
+   unrolled. Given that as a bound, NVRTC may leave a loop, and the registers that it indexes become memory.
+ */
+#define UNROLLED_FROM(index, first, end)                                                                     \
+    UNROLLED_FOR (int index = 0; index < (end); index++)                                                     \
+        if (index >= (first))
+
 typedef long long i64;
 
 #define MIN(a, b) ((a) < (b) ? (a) : (b))

@@ -15,7 +15,7 @@ INLINE void take_step(column *a, stage s, int k, reflector *own) {
     column v;
     const reflector h = share_reflector(a, s, k, team_line(shared_memory(), 2, k & 1), &v);
     keep_if_owner(own, h, k);
-    UNROLLED_FOR (int j = s.slot; j < HELD; j++) {
+    UNROLLED_FROM (j, s.slot, HELD) {
         const scalar weight = multiplied(conjugated(h.tau), inner_product(&v, &a[j], s.top));
         subtract_multiple(&a[j], &v, choose(j > s.slot || held_column(j) > k, weight, scalar_of(0)), s.top);
     }

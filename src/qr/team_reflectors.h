@@ -30,13 +30,13 @@ INLINE bool owns_step(unsigned k) { return column_lane() == (int)(k % COLUMN_LAN
 INLINE reflector share_reflector(const column *a, stage s, int k, scalar *line, column *v) {
     scalar *part = own_part(line);
     if (owns_step(k))
-        UNROLLED_FOR (int i = s.top; i < SLOTS; i++) part[i] = a[s.slot].at[i];
+        UNROLLED_FROM (i, s.top, SLOTS) part[i] = a[s.slot].at[i];
     barrier();
     const int head = k + s.offset;
-    UNROLLED_FOR (int i = s.top; i < SLOTS; i++)
-        v->at[i] = choose(i >= s.clear || held_row(i) > head, part[i], scalar_of(0));
-    const reflector h = reflector_for(*line_entry(line, head), make_view(v->at + s.top, 1, 1), SLOTS - s.top);
-    UNROLLED_FOR (int i = s.top; i < SLOTS; i++)
+    UNROLLED_FOR (int i = 0; i < SLOTS; i++)
+        v->at[i] = choose(i >= s.clear || (i >= s.top && held_row(i) > head), part[i], scalar_of(0));
+    const reflector h = reflector_for(*line_entry(line, head), make_view(v->at, 1, 1), SLOTS);
+    UNROLLED_FROM (i, s.top, SLOTS)
         v->at[i] =
             choose(i < s.clear && held_row(i) == head, scalar_of(1), multiplied(v->at[i], h.by.factor));
     return h;
@@ -45,13 +45,13 @@ INLINE reflector share_reflector(const column *a, stage s, int k, scalar *line, 
 /* vᴴ c */
 INLINE scalar inner_product(const column *v, const column *c, int top) {
     scalar sum = scalar_of(0);
-    UNROLLED_FOR (int i = top; i < SLOTS; i++) sum = plus_inner(sum, v->at[i], c->at[i]);
+    UNROLLED_FROM (i, top, SLOTS) sum = plus_inner(sum, v->at[i], c->at[i]);
     return lanes_scalar_sum(sum, ROW_LANES);
 }
 
 /* c -= v weight */
 INLINE void subtract_multiple(column *c, const column *v, scalar weight, int top) {
-    UNROLLED_FOR (int i = top; i < SLOTS; i++) c->at[i] = minus_product(c->at[i], v->at[i], weight);
+    UNROLLED_FROM (i, top, SLOTS) c->at[i] = minus_product(c->at[i], v->at[i], weight);
 }
 
 INLINE void keep_if_owner(reflector *own, reflector h, int k) {
@@ -75,7 +75,7 @@ INLINE void put_reflectors(char *memory, const column *v, const scalar *tau, int
     UNROLLED_FOR (int j = 0; j < column_slots(steps); j++) {
         if (!column_before(j, steps)) break;
         scalar *part = own_part(team_line(memory, steps + 1, held_column(j)));
-        UNROLLED_FOR (int i = stage_at(j * COLUMN_LANES, steps, offset).top; i < SLOTS; i++)
+        UNROLLED_FROM (i, stage_at(j * COLUMN_LANES, steps, offset).top, SLOTS)
             part[i] = choose(lies_below(i, j, offset), v[j].at[i], scalar_of(lies_below(i, j, offset - 1)));
         if (row_lane() == 0) team_line(memory, steps + 1, steps)[held_column(j)] = tau[j];
     }
@@ -90,8 +90,8 @@ INLINE void apply_reflectors(char *memory, int steps, int offset, column *c, int
         ROLLED_FOR (int k = s.end - 1; k >= s.first; k--) {
             const scalar *part = own_part(team_line(memory, steps + 1, k)), tau = taus[k];
             column v;
-            UNROLLED_FOR (int i = s.top; i < SLOTS; i++) v.at[i] = part[i];
-            UNROLLED_FOR (int j = identity ? s.slot : 0; j < column_slots(columns); j++)
+            UNROLLED_FROM (i, s.top, SLOTS) v.at[i] = part[i];
+            UNROLLED_FROM (j, identity ? s.slot : 0, column_slots(columns))
                 subtract_multiple(&c[j], &v, multiplied(tau, inner_product(&v, &c[j], s.top)), s.top);
         }
     }
