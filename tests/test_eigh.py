@@ -136,3 +136,10 @@ def test_first_of_nearly_equal_entries_is_positive(backend, method, n):
         assert_allclose(
             vector, direction / np.linalg.norm(direction) * np.sign(direction[leader]), atol=1e-12
         )
+
+
+@pytest.mark.only("cpu")
+def test_large_matrices_in_cpu_lanes(backend):
+    """Only a large batch of them goes there."""
+    a = np.resize(hermitian_families(70, np.float32), (131, 70, 70))
+    assert passes(a, *shoal.eigh(a, check=True))

@@ -179,3 +179,12 @@ def test_long_and_large_matrices(backend, shape):
     h, tau = shoal.geqrf(a)
     assert passes(a, *shoal.qr(a))
     assert passes(a, shoal.orgqr(h, tau), upper(h))
+
+
+@pytest.mark.only("cpu")
+def test_large_matrices_in_cpu_lanes(backend):
+    """Only a large batch of them goes there."""
+    a = np.resize(families(100, 70, np.float32), (131, 100, 70))
+    h, tau = shoal.geqrf(a)
+    assert passes(a, *shoal.qr(a))
+    assert passes(a, shoal.orgqr(h, tau), upper(h))
