@@ -161,8 +161,9 @@ shoal_status shoal_qr_r(shoal_context *context, shoal_array a, shoal_array r, sh
 typedef enum { SHOAL_EIGH_AUTO, SHOAL_EIGH_JACOBI, SHOAL_EIGH_TRIDIAGONAL } shoal_eigh_method;
 
 /* A = V diag(values) Vᴴ, for symmetric or Hermitian A. Only `triangle` is read, and only the real part of the
-   diagonal. `values` is real and ascending. Each column of `vectors` (may be `a`) has norm 1, and its largest
-   entry is real and positive: of those within 0.1% of the largest in modulus, the first.
+   diagonal. `values` is real and ascending; one that is out of range is ±Inf. Each column of `vectors` (may
+   be `a`) has norm 1, and its largest entry is real and positive: of those within 0.1% of the largest in
+   modulus, the first.
 
    SHOAL_EIGH_JACOBI stops when no entry off the diagonal is above `tolerance` times A's largest entry, and
    fails if that takes more than `most_sweeps` sweeps. 0 gives the defaults, full precision and 60 sweeps.

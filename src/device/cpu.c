@@ -33,6 +33,15 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
 int cpu_build(shoal_type type) { return 4 * (int)chosen + (int)type - SHOAL_F32; }
 int cpu_lanes(shoal_type type) { return (16 << chosen) / type_size(real_type(type)); }
 
+/* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
+bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, int largest_side) {
+    enum { ALWAYS = 8, SMALL = 64 * 64, LARGE_BATCH = 128 };
+    const i64 numbers = rows * columns * (type == real_type(type) ? 1 : 2);
+    if (MAX(rows, columns) <= ALWAYS) return true;
+    if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type);
+    return numbers <= (i64)largest_side * largest_side && matrices >= LARGE_BATCH;
+}
+
 /* OpenMP and OpenBLAS end the process if they cannot map a stack or a buffer, so this is asked first. */
 static bool can_map(size_t bytes) {
     void *memory =

@@ -23,6 +23,10 @@ typedef void cpu_kernel(const void *job, i64 first, i64 count, void *scratch);
 int cpu_build(shoal_type type);
 int cpu_lanes(shoal_type type);
 
+/* Whether a factorisation is faster in lanes than a matrix at a time, given the largest real square that
+   gains from them. Up to 8×8 it is always, so that the batch cannot change a matrix's bits. */
+bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, int largest_side);
+
 /* Steps between the lines of a matrix in scratch, which a large power of two would crowd into a few sets of
    the cache: in vectors with a matrix in each lane, and in the elements of one matrix. */
 INLINE i64 spread(i64 length, int parts) { return length * parts % 16 ? length : length + 1; }

@@ -60,8 +60,7 @@ static shoal_status run(const shoal_context *context, call c) {
     if (job.batch.count == 0 || (form->n == 0 && !job.info.data)) return SHOAL_OK;
     if (job.conjugate) transpose_operand(&job.a);
     const shoal_type type = c.a->type;
-    if (c.method == SHOAL_EIGH_AUTO || form->n == 0)
-        form->method = faster_method(context->gpu, type, form->n);
+    if (c.method == SHOAL_EIGH_AUTO || form->n == 0) form->method = faster_method(form->n);
     form->a_layout = layout_of(&job.batch, &job.a, form->n, form->n, type_size(type));
     form->values_layout = layout_of(&job.batch, &job.values, form->n, 1, type_size(real_type(type)));
     if (c.vectors)

@@ -24,7 +24,6 @@ static kernel_spec spec_of(const char *file, shoal_type type, const eigh_job *jo
                       {"A_LAYOUT", form.a_layout},
                       {"VALUES_LAYOUT", form.values_layout},
                       {"VECTORS_LAYOUT", form.vectors_layout},
-                      {"ON_CHIP", block.on_chip},
                       {"ROW_LANES", team.row_lanes},
                       {"COLUMN_LANES", team.column_lanes},
                       {"STAGE", team.stage}},
@@ -35,7 +34,8 @@ static shoal_status run_jacobi(const shoal_context *context, shoal_type type, ei
                                block_plan plan) {
     const i64 bytes = jacobi_bytes(job->form.n, job->form.vectors, type_size(type));
     const kernel_spec spec =
-        spec_of("eigh/gpu_jacobi.c", type, job, (eigh_form){.vectors = job->form.vectors}, plan, (grid){0},
+        spec_of("eigh/gpu_jacobi.c", type, job,
+                (eigh_form){plan.on_chip ? job->form.n : 0, .vectors = job->form.vectors}, plan, (grid){0},
                 WARP_ROOM_BYTES + (plan.on_chip ? bytes : 0));
     job->workers.scratch_bytes = plan.on_chip ? 0 : bytes;
     return launch_crew(context, &spec, job, job->batch.count, &job->workers);
@@ -52,10 +52,11 @@ static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh
                               stages *s) {
     const eigh_form form = job->form;
     const int size = type_size(type);
+    const block_plan reducing = {plan.reducing.threads, plan.reducing.resident_blocks, false};
+    const block_plan reflecting = {plan.reflecting.threads, plan.reflecting.resident_blocks, false};
     if (plan.regime == BLOCKED) {
-        const block_plan reducing = {512, 2, false}, reflecting = {PANEL_THREADS, 2, false};
         s->reduce = spec_of("eigh/gpu_reduce_blocked.c", type, job, (eigh_form){0}, reducing, (grid){0},
-                            WARP_ROOM_BYTES + reducing.threads * size);
+                            plan.reducing_bytes);
         s->vectors = spec_of("eigh/gpu_vectors_blocked.c", type, job, (eigh_form){0}, reflecting, (grid){0},
                              REFLECTING_BYTES(size));
         s->teams = 1;
@@ -64,13 +65,11 @@ static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh
     }
     const grid team = plan.reducing.shape;
     const int bytes = eigh_team_bytes(gpu, size, form, team);
-    s->reduce =
-        spec_of("eigh/gpu_reduce_team.c", type, job,
-                (eigh_form){form.n, .vectors = form.vectors, .a_layout = form.a_layout},
-                (block_plan){plan.reducing.threads, plan.reducing.resident_blocks, true}, team, bytes);
-    s->vectors = spec_of(
-        "eigh/gpu_vectors_team.c", type, job, (eigh_form){form.n, .vectors_layout = form.vectors_layout},
-        (block_plan){plan.reflecting.threads, plan.reflecting.resident_blocks, true}, team, bytes);
+    s->reduce = spec_of("eigh/gpu_reduce_team.c", type, job,
+                        (eigh_form){form.n, .vectors = form.vectors, .a_layout = form.a_layout}, reducing,
+                        team, bytes);
+    s->vectors = spec_of("eigh/gpu_vectors_team.c", type, job,
+                         (eigh_form){form.n, .vectors_layout = form.vectors_layout}, reflecting, team, bytes);
     s->teams = grid_teams(team, gpu->warp);
     s->reflector_bytes = form.vectors ? lines_bytes(team, gpu->warp, form.n, size, form.n) : 0;
 }
@@ -108,7 +107,8 @@ static shoal_status run_tridiagonal(const shoal_context *context, shoal_type typ
     const i64 blocks = CEIL_DIV(all, CEIL_DIV(all, fitting));
     void *scratch = NULL;
     TRY(acquire_scratch(context, blocks * each, &scratch));
-    job->part = (relay){.reflectors = scratch, .reflector_bytes = s.reflector_bytes};
+    job->part = (relay){
+        .reflectors = scratch, .reflector_bytes = s.reflector_bytes, .columns_on_chip = plan.columns_on_chip};
     job->part.merges = job->part.reflectors + blocks * s.reflector_bytes;
     job->part.diagonals = job->part.merges + blocks * s.teams * s.merge_bytes;
     const shoal_status status = run_parts(context, job, &s, blocks * s.teams);

@@ -1,6 +1,6 @@
-/* GPU kernel: Jacobi's method with a block for a matrix of any size, ON_CHIP or in scratch. A sweep is a
-   round-robin tournament, so each round's rotations are apart and happen at once. An odd matrix gains a row
-   and a column of zeros, which no rotation touches. */
+/* GPU kernel: Jacobi's method with a block for a matrix on chip if ROWS is set, and else in scratch. A sweep
+   is a round-robin tournament, so each round's rotations are apart and happen at once. An odd matrix gains a
+   row and a column of zeros, which no rotation touches. */
 #include "eigh/block_scaling.h"
 #include "eigh/memory.h"
 #include "eigh/phase.h"
@@ -9,9 +9,9 @@
 
 typedef struct {
     view a, z;
-    angle *angles;
     scalar *sines;
-    int n; /* even */
+    real *cosines; /* with room for n */
+    int n;         /* even */
 } holding;
 
 typedef struct {
@@ -33,7 +33,8 @@ INLINE void choose_rotations(holding h, int round, real negligible) {
         const scalar b = *at(h.a, r.q, r.p);
         const real p = real_part(*at(h.a, r.p, r.p)), q = real_part(*at(h.a, r.q, r.q));
         const bool wanted = square_of(b) > negligible * WORTH_ROTATING;
-        const angle turn = h.angles[table] = diagonalising(p, q, square_of(b), wanted);
+        const angle turn = diagonalising(p, q, square_of(b), wanted);
+        h.cosines[table] = turn.cosine;
         h.sines[table] = scaled(b, turn.gain);
         *at(h.a, r.p, r.p) = from_real(p - turn.shift);
         *at(h.a, r.q, r.q) = from_real(q + turn.shift);
@@ -41,35 +42,43 @@ INLINE void choose_rotations(holding h, int round, real negligible) {
     }
 }
 
-/* Mirrored blocks take the same steps, which keeps A exactly Hermitian. */
-INLINE void rotate_block(holding h, int round, int down, int across) {
-    const pair rows = pair_of(h.n, round, down), columns = pair_of(h.n, round, across);
-    scalar *places[4] = {at(h.a, rows.p, columns.p), at(h.a, rows.p, columns.q), at(h.a, rows.q, columns.p),
-                         at(h.a, rows.q, columns.q)};
+/* A block above the diagonal is taken as its transpose, and so goes through the same steps as its mirror.
+   That keeps A exactly Hermitian. */
+INLINE void rotate_block(holding h, pair rows, pair columns, int down, int across) {
     const bool below = down > across;
-    scalar x[4] = {*places[0], *places[below ? 1 : 2], *places[below ? 2 : 1], *places[3]};
+    scalar *upper = at(h.a, rows.p, columns.q), *lower = at(h.a, rows.q, columns.p);
+    scalar *places[4] = {at(h.a, rows.p, columns.p), below ? upper : lower, below ? lower : upper,
+                         at(h.a, rows.q, columns.q)};
+    scalar x[4] = {*places[0], *places[1], *places[2], *places[3]};
     const int right = MIN(down, across), left = MAX(down, across);
     const scalar first = below ? h.sines[right] : conjugated(h.sines[right]);
     const scalar second = below ? conjugated(h.sines[left]) : h.sines[left];
-    UNROLLED_FOR (int e = 0; e < 2; e++) rotate(&x[2 * e], &x[2 * e + 1], h.angles[right].cosine, first);
-    UNROLLED_FOR (int e = 0; e < 2; e++) rotate(&x[e], &x[e + 2], h.angles[left].cosine, second);
-    *places[0] = x[0];
-    *places[1] = below ? x[1] : x[2];
-    *places[2] = below ? x[2] : x[1];
-    *places[3] = x[3];
+    UNROLLED_FOR (int e = 0; e < 4; e += 2) rotate(&x[e], &x[e + 1], h.cosines[right], first);
+    UNROLLED_FOR (int e = 0; e < 2; e++) rotate(&x[e], &x[e + 2], h.cosines[left], second);
+    UNROLLED_FOR (int e = 0; e < 4; e++) *places[e] = x[e];
 }
 
+/* A thread stays with one pair of columns while the block has enough threads for that. */
 INLINE void play_round(holding h, int round, real negligible) {
+    const int tables = h.n / 2, width = MIN(MAX(tables, 1), THREADS), height = THREADS / width;
     choose_rotations(h, round, negligible);
     barrier();
-    ROLLED_FOR (walk w = start_walk(h.n / 2, h.n / 2); walking(w); w = advanced(w)) {
-        const int down = (int)w.row, across = (int)w.column;
+    const int top = thread_index() < width * height ? thread_index() / width : tables;
+    ROLLED_FOR (int across = thread_index() % width; across < tables; across += width) {
         const pair columns = pair_of(h.n, round, across);
-        if (down != across) rotate_block(h, round, down, across);
-        if (VECTORS)
-            UNROLLED_FOR (int i = 0; i < 2; i++)
-                rotate(at(h.z, 2 * w.row + i, columns.p), at(h.z, 2 * w.row + i, columns.q),
-                       h.angles[across].cosine, h.sines[across]);
+        const real cosine = h.cosines[across];
+        const scalar sine = h.sines[across];
+        ROLLED_FOR (int down = top; down < tables; down += height) {
+            const pair rows = pair_of(h.n, round, down);
+            if (down != across) rotate_block(h, rows, columns, down, across);
+            if (!VECTORS) continue;
+            scalar z[4];
+            UNROLLED_FOR (int e = 0; e < 4; e++)
+                z[e] = *at(h.z, down + e / 2 * tables, e % 2 ? columns.q : columns.p);
+            UNROLLED_FOR (int e = 0; e < 4; e += 2) rotate(&z[e], &z[e + 1], cosine, sine);
+            UNROLLED_FOR (int e = 0; e < 4; e++)
+                *at(h.z, down + e / 2 * tables, e % 2 ? columns.q : columns.p) = z[e];
+        }
     }
     barrier();
 }
@@ -86,8 +95,8 @@ INLINE bool converges(const eigh_job *job, holding h, real negligible) {
 }
 
 INLINE void store_pairs(const eigh_job *job, i64 index, holding h, real up, bool failed) {
-    const int n = job->form.n;
-    real *values = (real *)h.angles;
+    const int n = ROWS ? ROWS : job->form.n;
+    real *values = h.cosines;
     ROLLED_FOR (int j = thread_index(); j < n; j += THREADS) values[j] = real_part(*at(h.a, j, j));
     barrier();
     ROLLED_FOR (int j = thread_index(); j < n; j += THREADS) {
@@ -104,13 +113,13 @@ INLINE void store_pairs(const eigh_job *job, i64 index, holding h, real up, bool
 }
 
 INLINE void run(const eigh_job *job, i64 worker) {
-    const int n = job->form.n, even = ROUND_UP(n, 2);
+    const int n = ROWS ? ROWS : job->form.n, even = ROUND_UP(n, 2);
     const i64 step = jacobi_step(n);
     scalar *elements =
-        (scalar *)(ON_CHIP ? shared_memory() + WARP_ROOM_BYTES : scratch_of(job->workers, worker));
+        (scalar *)(ROWS ? shared_memory() + WARP_ROOM_BYTES : scratch_of(job->workers, worker));
     scalar *sines = elements + (1 + VECTORS) * step * even;
-    const holding h = {make_view(elements, step, 1), make_view(elements + step * even, step, 1),
-                       (angle *)(sines + even / 2), sines, even};
+    const holding h = {make_view(elements, step, 1), make_view(elements + step * even, step, 1), sines,
+                       (real *)(sines + even / 2), even};
     ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers.count) {
         ROLLED_FOR (walk w = start_walk(even, even); walking(w); w = advanced(w)) {
             if (MAX(w.row, w.column) == n) *at(h.a, w.row, w.column) = scalar_of(0);

@@ -6,6 +6,18 @@
 
 enum { BAND = 64, GROUPS = THREADS / BAND }; /* a group takes a band of rows in every GROUPS-th column */
 
+/* The columns from `first_on_chip`, which most steps visit, are in shared memory until their own step. */
+typedef struct {
+    view a;
+    int n, first_on_chip;
+} matrix;
+
+INLINE scalar *partial_sums(void) { return (scalar *)(shared_memory() + WARP_ROOM_BYTES); }
+
+INLINE scalar *column_of(matrix m, int j) {
+    return j < m.first_on_chip ? at(m.a, 0, j) : partial_sums() + THREADS + (j - m.first_on_chip) * m.n;
+}
+
 /* A -= v wᴴ + w vᴴ, yet to be done. */
 typedef struct {
     const scalar *v, *w;
@@ -16,9 +28,10 @@ INLINE scalar updated(scalar entry, scalar own_v, scalar own_w, update due, int 
 }
 
 /* Does the update on A[top:, top:], and leaves its product with v in p. */
-INLINE void update_and_multiply(view a, int top, int n, update due, const scalar *v, scalar *p) {
+INLINE void update_and_multiply(matrix m, int top, update due, const scalar *v, scalar *p) {
     enum { AT_ONCE = 4 }; /* loads come before stores, which they could not pass */
-    scalar *sums = (scalar *)(shared_memory() + WARP_ROOM_BYTES);
+    const int n = m.n;
+    scalar *sums = partial_sums();
     ROLLED_FOR (int band = top; band < n; band += BAND) {
         const int i = MIN(band + thread_index() % BAND, n - 1),
                   end = band + thread_index() % BAND < n ? n : 0;
@@ -28,11 +41,11 @@ INLINE void update_and_multiply(view a, int top, int n, update due, const scalar
             scalar entry[AT_ONCE];
             UNROLLED_FOR (int e = 0; e < AT_ONCE; e++) {
                 const int col = MIN(j + e, n - 1);
-                entry[e] = updated(*at(a, i, col), own_v, own_w, due, col);
+                entry[e] = updated(column_of(m, col)[i], own_v, own_w, due, col);
                 sum = plus_product(sum, entry[e], choose(j + e < n, v[col], scalar_of(0)));
             }
             UNROLLED_FOR (int e = 0; e < AT_ONCE; e++)
-                if (j + e < n) *at(a, i, j + e) = entry[e];
+                if (j + e < n) column_of(m, j + e)[i] = entry[e];
         }
         sums[thread_index()] = sum;
         barrier();
@@ -62,11 +75,15 @@ INLINE void run(const eigh_job *job, i64 block) {
     scalar *tau = at(a, 0, n), *weights = at(a, 0, n + 1); /* of odd and even steps */
     ROLLED_FOR (int i = thread_index(); i < n; i += THREADS) weights[(i64)n + i] = scalar_of(0);
     const real up = take_scaled(job, part->first + block, a, n).up;
+    const matrix m = {a, n, n - part->columns_on_chip};
+    ROLLED_FOR (int e = thread_index(); e < part->columns_on_chip * n; e += THREADS)
+        column_of(m, m.first_on_chip)[e] = *at(a, e, m.first_on_chip);
+    barrier();
 
     update due = {weights + n, weights + n};
     ROLLED_FOR (int k = 0; k < n; k++) {
         ROLLED_FOR (int i = k + thread_index(); i < n; i += THREADS)
-            *at(a, i, k) = updated(*at(a, i, k), due.v[i], due.w[i], due, k);
+            *at(a, i, k) = updated(column_of(m, k)[i], due.v[i], due.w[i], due, k);
         if (thread_index() == 0) diagonals[k] = real_part(*at(a, k, k));
         if (k == n - 1) break;
         barrier();
@@ -78,7 +95,7 @@ INLINE void run(const eigh_job *job, i64 block) {
         }
         barrier();
         scalar *w = weights + (i64)(k % 2) * n;
-        update_and_multiply(a, k + 1, n, due, at(a, 0, k), w);
+        update_and_multiply(m, k + 1, due, at(a, 0, k), w);
         finish_weights(w, at(a, 0, k), h.tau, k + 1, n);
         due.v = at(a, 0, k);
         due.w = w;

@@ -18,6 +18,7 @@ typedef struct {
     char *reflectors; /* reflector_bytes for each block that made them */
     char *merges;     /* for each matrix whose merges do not fit on chip */
     i64 reflector_bytes;
+    int columns_on_chip; /* while a block reduces a matrix that is too large for a team */
 } relay;
 
 /* Kernels read the lower triangle of `a`. An upper one comes transposed, and has to be conjugated. */

@@ -8,10 +8,16 @@ INLINE void run_lanes(const eigh_job *job, eigh_form form, group g, holding h) {
     const prefetcher ahead = prefetcher_after(g, &job->a, &job->vectors, (i64)n * n * ELEMENT_BYTES);
     load_matrices(g, &job->a, form.a_layout, h.a, n, n);
     const measures m = take_scaled(job, h, n);
-    if (form.method == TRIDIAGONAL) tridiagonalise(h, n, form.vectors, ahead);
-    const mask unconverged = form.method == TRIDIAGONAL ? diagonalise(h, n, form.vectors)
-                                                        : jacobi(job, h, n, form.vectors, m.largest);
+    mask unconverged;
+    if (form.method == TRIDIAGONAL) {
+        tridiagonalise(h, n, ahead);
+        if (form.vectors) start_vectors(h, n);
+        unconverged = diagonalise(h, n, form.vectors);
+    } else {
+        unconverged = jacobi(job, h, n, form.vectors, m.largest);
+    }
     sort_pairs(h, n, form.vectors);
+    if (form.method == TRIDIAGONAL && form.vectors) end_vectors(h, n);
     const integer info = finish(h, n, form.vectors, m, unconverged);
     if (job->info.data) store_integer(g, &job->info, info);
     store_reals(g, &job->values, form.values_layout, h.d, n);

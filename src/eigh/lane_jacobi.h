@@ -27,9 +27,7 @@ INLINE void annihilate(holding h, int n, bool vectors, int p, int q, real least)
 /* Gives the lanes that have not converged. */
 INLINE mask jacobi(const eigh_job *job, holding h, int n, bool vectors, real largest) {
     const real negligible = negligible_square(job, largest);
-    if (vectors)
-        SIZED_FOR (int i = 0; i < n; i++)
-            SIZED_FOR (int j = 0; j < n; j++) *at(h.z, i, j) = scalar_of((number)(i == j));
+    if (vectors) set_identity(h.z, n);
     ROLLED_FOR (int sweep = 0;; sweep++) {
         real worst = real_of(0);
         SIZED_FOR (int q = 1; q < n; q++)

@@ -27,8 +27,8 @@ INLINE void reflect_both_sides(view a, real *diagonal, int n, view v, scalar tau
     }
 }
 
-/* A = Z T Zᴴ, with real T in d and e. */
-INLINE void tridiagonalise(holding h, int n, bool vectors, prefetcher ahead) {
+/* A = Q T Qᴴ, with real T in d and e, and Q as reflectors below the subdiagonal. */
+INLINE void tridiagonalise(holding h, int n, prefetcher ahead) {
     SIZED_FOR (int k = 0; k < n - 1; k++) {
         const view v = from(h.a, k + 1, k);
         h.tau[k] = make_reflector(v, n - 1 - k, &ahead);
@@ -37,20 +37,29 @@ INLINE void tridiagonalise(holding h, int n, bool vectors, prefetcher ahead) {
         if (k < n - 2) /* the later tau are not yet known, and lend their room */
             reflect_both_sides(from(h.a, k + 1, k + 1), h.d + k + 1, n - 1 - k, v, h.tau[k], h.tau + k + 1);
     }
-    if (!vectors) return;
-    SIZED_FOR (int i = 0; i < n; i++) {
-        *at(h.z, i, 0) = *at(h.z, 0, i) = scalar_of((number)(i == 0));
+}
+
+/* QL rotates real vectors. For real A they start as Q. For complex A they start as the identity, which halves
+   that work, and meet Q afterwards. */
+INLINE void start_vectors(holding h, int n) {
+    set_identity(h.z, n);
+    if (IS_COMPLEX || n == 1) return;
+    SIZED_FOR (int i = 2; i < n; i++)
         SIZED_FOR (int j = 1; j < i; j++) *at(h.z, i, j) = *at(h.a, i, j - 1);
-    }
-    if (n > 1) form_q(from(h.z, 1, 1), h.tau, n - 1, n - 1, n - 1);
+    form_q(from(h.z, 1, 1), h.tau, n - 1, n - 1, n - 1);
+}
+
+INLINE void end_vectors(holding h, int n) {
+    if (IS_COMPLEX && n > 1) apply_reflectors(from(h.a, 1, 0), h.tau, n - 1, n - 1, from(h.z, 1, 0), n);
 }
 
 /* Columns k and k + 1. */
 INLINE void rotate_neighbours(view z, int n, int k, real cosine, real sine) {
     SIZED_FOR (int i = 0; i < n; i++) {
-        const scalar x = *at(z, i, k), y = *at(z, i, k + 1);
-        *at(z, i, k) = plus_scaled(scaled(x, cosine), y, -sine);
-        *at(z, i, k + 1) = plus_scaled(scaled(y, cosine), x, sine);
+        real *left = (real *)at(z, i, k), *right = (real *)at(z, i, k + 1);
+        const real x = *left, y = *right;
+        *left = multiply_subtract(y, sine, x * cosine);
+        *right = multiply_add(x, sine, y * cosine);
     }
 }
 
@@ -71,9 +80,10 @@ INLINE void sweep(holding h, int n, bool vectors, int top, real negligible, mask
         if (i < n - 2)
             h.e[i + 1] =
                 select_real(active, sine * select_real(coupled, squares * inverse, pivot), h.e[i + 1]);
+        const real shifted = h.d[i] - shift, unscaled = multiply_subtract(e, carried, pivot * shifted);
         cosine = select_real(coupled, pivot * inverse, real_of(1));
         sine = select_real(coupled, e * inverse, real_of(0));
-        pivot = multiply_subtract(sine, carried, cosine * (h.d[i] - shift));
+        pivot = select_real(coupled, unscaled * inverse, shifted);
         corner = cosine * pivot;
         h.d[i + 1] = last_corner + (h.d[i] - corner);
         if (vectors) rotate_neighbours(h.z, n, i, cosine, sine);

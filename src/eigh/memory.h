@@ -10,8 +10,8 @@ INLINE i64 blocked_reflector_bytes(i64 n, int element_bytes) {
     return ROUND_UP(n * (n + 3) * element_bytes, 256);
 }
 
-/* Jacobi pairs off an even number of rows. It has A, perhaps Z, and three scalars for each pair. */
-INLINE i64 jacobi_step(i64 n) { return ROUND_UP(n, 2) + 1; }
+/* Jacobi pairs off an even number of rows. It has A, perhaps Z, and the rotations. */
+INLINE i64 jacobi_step(i64 n) { return ROUND_UP(n, 2) + (n % 32 ? 0 : 16); }
 INLINE i64 jacobi_bytes(i64 n, bool vectors, int element_bytes) {
     return ROUND_UP(((1 + vectors) * jacobi_step(n) + 2) * ROUND_UP(n, 2) * element_bytes, 256);
 }

@@ -5,13 +5,11 @@
 #include "device/cpu.h"
 #include "device/launch.h"
 #include "eigh/memory.h"
+#include "qr/blocked_memory.h"
 
 enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200, MOST_MERGED_ON_CHIP = 256 };
 
-int faster_method(const gpu_device *gpu, shoal_type type, int n) {
-    (void)gpu, (void)type;
-    return n <= 2 ? JACOBI : TRIDIAGONAL;
-}
+int faster_method(int n) { return n <= 2 ? JACOBI : TRIDIAGONAL; }
 
 int eigh_team_bytes(const gpu_device *gpu, int size, eigh_form form, grid team) {
     const int lines = lines_bytes(team, gpu->warp, form.n, size, form.vectors ? form.n : 2);
@@ -19,7 +17,7 @@ int eigh_team_bytes(const gpu_device *gpu, int size, eigh_form form, grid team) 
 }
 
 static block_plan plan_jacobi(const gpu_device *gpu, int size, eigh_form form) {
-    const int threads = form.n <= 20 ? 64 : form.n <= 40 ? 128 : form.n <= 64 ? 256 : 512;
+    const int threads = form.n <= 20 ? gpu->warp : form.n <= 40 ? 128 : form.n <= 64 ? 256 : 512;
     return (block_plan){threads, blocks_that_fit(size == 16 ? 96 : 64, threads / gpu->warp),
                         WARP_ROOM_BYTES + jacobi_bytes(form.n, form.vectors, size) <= gpu->shared_bytes};
 }
@@ -36,6 +34,22 @@ static block_plan plan_merges(const gpu_device *gpu, int number_bytes, eigh_form
     return (block_plan){threads, blocks_that_fit(registers, threads / gpu->warp), true};
 }
 
+/* Two blocks share a processor if both matrices fit on chip, or if little of one would. */
+static eigh_plan plan_blocks(const gpu_device *gpu, shoal_type type, eigh_form form) {
+    enum { THREADS = 512, RESERVED_BYTES = 1024 };
+    const int size = type_size(type), fixed = WARP_ROOM_BYTES + THREADS * size;
+    const int half = gpu->shared_bytes / 2 - RESERVED_BYTES;
+    const i64 elements = (i64)form.n * form.n;
+    const int resident = elements <= (half - fixed) / size || elements / 4 > gpu->shared_bytes / size ? 2 : 1;
+    const int bytes = resident == 1 ? gpu->shared_bytes : half;
+    return (eigh_plan){BLOCKED,
+                       plan_merges(gpu, type_size(real_type(type)), form),
+                       .reducing = {.threads = THREADS, .resident_blocks = resident},
+                       .reflecting = {.threads = PANEL_THREADS, .resident_blocks = 2},
+                       .reducing_bytes = bytes,
+                       .columns_on_chip = MIN((bytes - fixed) / size / form.n, form.n)};
+}
+
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form) {
     const int n = form.n, size = type_size(type), words = size / 4;
     const i64 held = MIN((i64)n * n, 1 << 20) * words;
@@ -45,19 +59,15 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
         return (eigh_plan){LANE, .main = {128, blocks_that_fit(2 * (int)held + 40, 4)}};
     }
     if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
-    eigh_plan plan = {BLOCKED, .main = plan_merges(gpu, type_size(real_type(type)), form)};
-    if (held * 4 > gpu->shared_bytes) return plan;
-    plan.reducing = plan.reflecting = plan_reflecting_team(gpu, words, n, n, 2);
-    if (plan.reducing.threads && eigh_team_bytes(gpu, size, form, plan.reducing.shape) <= gpu->shared_bytes)
-        plan.regime = TEAM;
+    const eigh_plan blocks = plan_blocks(gpu, type, form);
+    if (held * 4 > gpu->shared_bytes) return blocks;
+    eigh_plan plan = {TEAM, blocks.main, .reducing = plan_reflecting_team(gpu, words, n, n, 2)};
+    if (!plan.reducing.threads || eigh_team_bytes(gpu, size, form, plan.reducing.shape) > gpu->shared_bytes)
+        return blocks;
+    plan.reflecting = team_with(gpu, plan.reducing.shape, words, n, n, 1);
     return plan;
 }
 
-/* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
 regime plan_eigh_for_cpu(shoal_type type, eigh_form form, i64 matrices) {
-    enum { SMALL = 64 * 64, LARGE = 96 * 96, LARGE_BATCH = 128 };
-    const i64 numbers = (i64)form.n * form.n * (type == real_type(type) ? 1 : 2);
-    if (form.n <= ALWAYS_IN_LANES) return LANE;
-    if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
-    return numbers <= LARGE && matrices >= LARGE_BATCH ? LANE : BLOCKED;
+    return suits_lanes(type, form.n, form.n, matrices, 256) ? LANE : BLOCKED;
 }

@@ -12,12 +12,12 @@ typedef struct {
 
 typedef struct {
     regime regime;
-    block_plan main;                /* the lanes, Jacobi's blocks, or divide and conquer */
-    team_plan reducing, reflecting; /* tridiagonal form by a team, and its vectors: the same grid */
+    block_plan main;                     /* the lanes, Jacobi's blocks, or divide and conquer */
+    team_plan reducing, reflecting;      /* tridiagonal form and its vectors; a team has one grid for both */
+    int reducing_bytes, columns_on_chip; /* of a block that is not a team */
 } eigh_plan;
 
-/* `gpu` is NULL on the CPU. */
-int faster_method(const gpu_device *gpu, shoal_type type, int n);
+int faster_method(int n);
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form);
 

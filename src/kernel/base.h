@@ -34,9 +34,11 @@
 /* An unrolled loop from `first` to `end` - 1, where `first` is a constant only once an outer loop is
    unrolled. Given that as a bound, NVRTC may leave a loop, and the registers that it indexes become memory.
  */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `index` is declared here */
 #define UNROLLED_FROM(index, first, end)                                                                     \
     UNROLLED_FOR (int index = 0; index < (end); index++)                                                     \
         if (index >= (first))
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 typedef long long i64;
 

@@ -34,6 +34,11 @@ INLINE view view_of(const batch_shape *batch, const operand *array, i64 index) {
                      array->column_step / ELEMENT_BYTES);
 }
 
+INLINE void set_identity(view x, int n) {
+    SIZED_FOR (int i = 0; i < n; i++)
+        SIZED_FOR (int j = 0; j < n; j++) *at(x, i, j) = scalar_of((number)(i == j));
+}
+
 /* Fills `x` with NaN in the lanes that failed. */
 INLINE void spoil(view x, int rows, int columns, mask failed) {
     if (!any(failed)) return;

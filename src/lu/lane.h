@@ -76,8 +76,7 @@ INLINE void repeat_elimination(holding h, int n, int columns) {
 /* Aᵀ Xᵀ = I, which makes X A - I small as LAPACK does: Xᵀ = Pᵀ L⁻ᵀ U⁻ᵀ, where U⁻ᵀ is lower triangular. */
 INLINE void invert(holding h, int n) {
     const view t = transposed(h.a), y = transposed(h.x);
-    SIZED_FOR (int i = 0; i < n; i++)
-        SIZED_FOR (int j = 0; j < n; j++) *at(h.x, i, j) = scalar_of((number)(i == j));
+    set_identity(h.x, n);
     SIZED_FOR (int j = 0; j < n; j += BLOCK_ROWS) {
         const int width = MIN(BLOCK_ROWS, n - j);
         solve_lower(from(t, j, j), false, h.by + j, 1, from(y, j, j), n - j, width);

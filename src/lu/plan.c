@@ -112,11 +112,6 @@ gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 
     return (gpu_plan){BLOCKED, 128, words == 4 ? 3 : 4, .panel = 16, .strip = 2048 / size};
 }
 
-/* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
 regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices) {
-    enum { ALWAYS_IN_LANES = 8, SMALL = 64 * 64, LARGE = 192 * 192, LARGE_BATCH = 128 };
-    const i64 numbers = (i64)form.rows * form.columns * (type == real_type(type) ? 1 : 2);
-    if (MAX(form.rows, form.columns) <= ALWAYS_IN_LANES) return LANE;
-    if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
-    return numbers <= LARGE && matrices >= LARGE_BATCH ? LANE : BLOCKED;
+    return suits_lanes(type, form.rows, form.columns, matrices, 192) ? LANE : BLOCKED;
 }

@@ -81,17 +81,22 @@ INLINE void find_gram(panel p) {
                 *at(p.gram, r, s) = plus_inner(*at(p.gram, r, s), *at(p.v, i, r), *at(p.v, i, s));
 }
 
-/* Applies reflectors k to k + count - 1 of `a`, or their adjoints, to its later columns before `end`. */
-INLINE void reflect(view a, const scalar *tau, int rows, int k, int count, int end, bool adjoint) {
-    if (k + count >= end) return;
+/* Applies reflectors k to k + count - 1 of `v`, or their adjoints, to `columns` columns. */
+INLINE void reflect(view v, const scalar *tau, int rows, int k, int count, bool adjoint, view c,
+                    int columns) {
     scalar gram[PANEL * PANEL];
-    const panel p = {from(a, k, k), make_view(gram, PANEL, 1), tau + k, rows - k, count, adjoint};
+    const panel p = {from(v, k, k), make_view(gram, PANEL, 1), tau + k, rows - k, count, adjoint};
     find_gram(p);
-    const int left = (end - k - count) % BLOCK_COLUMNS;
-    SIZED_FOR (int j = k + count; j < end - left; j += BLOCK_COLUMNS)
-        reflect_block(p, from(a, k, j), BLOCK_COLUMNS);
+    const int left = columns % BLOCK_COLUMNS;
+    SIZED_FOR (int j = 0; j < columns - left; j += BLOCK_COLUMNS)
+        reflect_block(p, from(c, k, j), BLOCK_COLUMNS);
     UNROLLED_FOR (int width = 1; width < BLOCK_COLUMNS; width++)
-        if (left == width) reflect_block(p, from(a, k, end - width), width);
+        if (left == width) reflect_block(p, from(c, k, columns - width), width);
+}
+
+/* The same on their own matrix's later columns, before `end`. */
+INLINE void reflect_later(view a, const scalar *tau, int rows, int k, int count, bool adjoint, int end) {
+    if (k + count < end) reflect(a, tau, rows, k, count, adjoint, from(a, 0, k + count), end - k - count);
 }
 
 /* How many of the reflectors come in whole panels. */
@@ -105,8 +110,8 @@ INLINE void factor(view a, scalar *tau, int rows, int columns, prefetcher ahead)
     SIZED_FOR (int k = 0; k < steps; k++) {
         const int end = k < whole ? ROUND_UP(k + 1, PANEL) : columns;
         tau[k] = make_reflector(from(a, k, k), rows - k, &ahead);
-        reflect(a, tau, rows, k, 1, end, true);
-        if (k < whole && k + 1 == end) reflect(a, tau, rows, end - PANEL, PANEL, columns, true);
+        reflect_later(a, tau, rows, k, 1, true, end);
+        if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, true, columns);
     }
 }
 
@@ -117,10 +122,17 @@ INLINE void form_q(view a, const scalar *tau, int rows, int columns, int steps) 
         SIZED_FOR (int j = MIN(i + 1, steps); j < columns; j++) *at(a, i, j) = scalar_of((number)(i == j));
     SIZED_FOR (int k = steps - 1; k >= 0; k--) {
         const int end = k < whole ? ROUND_UP(k + 1, PANEL) : columns;
-        if (k < whole && k + 1 == end) reflect(a, tau, rows, end - PANEL, PANEL, columns, false);
-        reflect(a, tau, rows, k, 1, end, false);
+        if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, false, columns);
+        reflect_later(a, tau, rows, k, 1, false, end);
         *at(a, k, k) = added(scalar_of(1), negated(tau[k]));
         SIZED_FOR (int i = k + 1; i < rows; i++)
             *at(a, i, k) = minus_product(scalar_of(0), *at(a, i, k), tau[k]);
     }
+}
+
+/* C = H(0) H(1) ... C */
+INLINE void apply_reflectors(view v, const scalar *tau, int rows, int steps, view c, int columns) {
+    const int whole = paneled(rows, steps);
+    SIZED_FOR (int k = steps - 1; k >= whole; k--) reflect(v, tau, rows, k, 1, false, c, columns);
+    SIZED_FOR (int k = whole - PANEL; k >= 0; k -= PANEL) reflect(v, tau, rows, k, PANEL, false, c, columns);
 }

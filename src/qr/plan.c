@@ -32,11 +32,6 @@ qr_plan plan_qr_for_gpu(const gpu_device *gpu, shoal_type type, qr_form form) {
     return (qr_plan){BLOCKED, PANEL_THREADS, words == 1 ? 3 : 2, {0}};
 }
 
-/* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
 regime plan_qr_for_cpu(shoal_type type, qr_form form, i64 matrices) {
-    enum { ALWAYS_IN_LANES = 8, SMALL = 64 * 64, LARGE = 192 * 192, LARGE_BATCH = 128 };
-    const i64 numbers = (i64)form.rows * widest(form) * (type == real_type(type) ? 1 : 2);
-    if (MAX(form.rows, form.columns) <= ALWAYS_IN_LANES) return LANE;
-    if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type) ? LANE : BLOCKED;
-    return numbers <= LARGE && matrices >= LARGE_BATCH ? LANE : BLOCKED;
+    return suits_lanes(type, form.rows, widest(form), matrices, 400) ? LANE : BLOCKED;
 }

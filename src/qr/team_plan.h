@@ -11,3 +11,4 @@ typedef struct {
 
 /* A thread holds its share of the matrix, and of `vectors` more columns. An element has `words` words. */
 team_plan plan_reflecting_team(const gpu_device *gpu, int words, int rows, int columns, int vectors);
+team_plan team_with(const gpu_device *gpu, grid shape, int words, int rows, int columns, int vectors);

@@ -74,7 +74,7 @@ syrk_gpu_plan plan_syrk_for_gpu(const gpu_device *gpu, shoal_type type, int n, i
 }
 
 /* Tiles waste what a row leaves of its last vector, and lanes overflow the first cache. */
-static bool suits_lanes(shoal_type type, int n, int k, i64 matrices) {
+static bool gains_from_lanes(shoal_type type, int n, int k, i64 matrices) {
     enum { MOST_ROWS_IN_LANES = 44, LEAST_ROWS_IN_TILES = 24, WIDE_VECTOR_BYTES = 64 };
     const int lanes = cpu_lanes(type);
     const bool fills_wide_vectors =
@@ -86,7 +86,8 @@ static bool suits_lanes(shoal_type type, int n, int k, i64 matrices) {
 syrk_cpu_plan plan_syrk_for_cpu(shoal_type type, const syrk_job *job, int threads) {
     enum { LANE_ELEMENTS = 2048, TILE_DEPTH = 128, LEAST_TILE = 128, TILES_FOR_A_THREAD = 4 };
     const int n = job->n, k = MAX(job->k, 1);
-    if (suits_lanes(type, n, k, job->batch.count)) return (syrk_cpu_plan){true, MIN(k, LANE_ELEMENTS / n), 0};
+    if (gains_from_lanes(type, n, k, job->batch.count))
+        return (syrk_cpu_plan){true, MIN(k, LANE_ELEMENTS / n), 0};
     int tile = type == SHOAL_F32 ? 1024 : 512;
     const i64 wanted = TILES_FOR_A_THREAD * (threads - 1);
     while (tile > LEAST_TILE && job->batch.count * triangle_count(CEIL_DIV(n, tile)) < wanted) tile /= 2;
