@@ -6,7 +6,7 @@
 
 enum { BAND = 64, GROUPS = THREADS / BAND }; /* a group takes a band of rows in every GROUPS-th column */
 
-/* The columns from `first_on_chip`, which most steps visit, are in shared memory until their own step. */
+/* After A come the weights of even and odd steps. The last columns, which most steps visit, are on chip. */
 typedef struct {
     view a;
     int n, first_on_chip;
@@ -72,32 +72,33 @@ INLINE void run(const eigh_job *job, i64 block) {
     const int n = job->form.n;
     real *diagonals = (real *)part->diagonals + block * 2 * n;
     const view a = make_view((scalar *)(part->reflectors + block * part->reflector_bytes), 1, n);
-    scalar *tau = at(a, 0, n), *weights = at(a, 0, n + 1); /* of odd and even steps */
-    ROLLED_FOR (int i = thread_index(); i < n; i += THREADS) weights[(i64)n + i] = scalar_of(0);
     const real up = take_scaled(job, part->first + block, a, n).up;
-    const matrix m = {a, n, n - part->columns_on_chip};
-    ROLLED_FOR (int e = thread_index(); e < part->columns_on_chip * n; e += THREADS)
+    const matrix m = {a, n, n + 2 - part->columns_on_chip};
+    ROLLED_FOR (int e = thread_index(); e < MAX(n - m.first_on_chip, 0) * n; e += THREADS)
         column_of(m, m.first_on_chip)[e] = *at(a, e, m.first_on_chip);
+    ROLLED_FOR (int i = thread_index(); i < n; i += THREADS) column_of(m, n + 1)[i] = scalar_of(0);
     barrier();
 
-    update due = {weights + n, weights + n};
+    update due = {column_of(m, n + 1), column_of(m, n + 1)};
     ROLLED_FOR (int k = 0; k < n; k++) {
+        scalar *v = column_of(m, k), *w = column_of(m, n + k % 2);
         ROLLED_FOR (int i = k + thread_index(); i < n; i += THREADS)
-            *at(a, i, k) = updated(column_of(m, k)[i], due.v[i], due.w[i], due, k);
-        if (thread_index() == 0) diagonals[k] = real_part(*at(a, k, k));
+            v[i] = updated(v[i], due.v[i], due.w[i], due, k);
+        if (thread_index() == 0) diagonals[k] = real_part(v[k]);
         if (k == n - 1) break;
         barrier();
-        const reflector h = make_reflector(from(a, k + 1, k), n - 1 - k);
+        const reflector h = make_reflector(make_view(v + k + 1, 1, 0), n - 1 - k);
         if (thread_index() == 0) {
-            *at(a, k + 1, k) = scalar_of(1);
-            diagonals[n + k] = h.beta;
-            tau[k] = h.tau;
+            v[k + 1] = scalar_of(1);
+            diagonals[(i64)n + k] = h.beta;
+            *at(a, k, n + 2) = h.tau;
         }
         barrier();
-        scalar *w = weights + (i64)(k % 2) * n;
-        update_and_multiply(m, k + 1, due, at(a, 0, k), w);
-        finish_weights(w, at(a, 0, k), h.tau, k + 1, n);
-        due.v = at(a, 0, k);
+        if (k >= m.first_on_chip)
+            ROLLED_FOR (int i = k + 2 + thread_index(); i < n; i += THREADS) *at(a, i, k) = v[i];
+        update_and_multiply(m, k + 1, due, v, w);
+        finish_weights(w, v, h.tau, k + 1, n);
+        due.v = v;
         due.w = w;
     }
     if (thread_index() == 0) diagonals[2 * (i64)n - 1] = up;

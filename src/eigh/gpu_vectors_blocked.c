@@ -10,7 +10,7 @@ INLINE void run(const eigh_job *job, i64 block) {
     const view v = make_view((scalar *)(part->reflectors + block * part->reflector_bytes), 1, n);
     const view z = view_of(&job->batch, &job->vectors, part->first + block);
     if (barrier_any(saw_non_finite(probed(0, *z.data)))) return; /* it failed, and is all NaN */
-    apply_reflectors(from(v, 1, 0), at(v, 0, n), n - 1, n - 1, from(z, 1, 0), n, false);
+    apply_reflectors(from(v, 1, 0), at(v, 0, n + 2), n - 1, n - 1, from(z, 1, 0), n, false);
     ROLLED_FOR (int j = thread_index(); j < n; j += THREADS) fix_phase(from(z, 0, j), n);
 }
 

@@ -5,7 +5,7 @@
 
 enum { WARP_ROOM_BYTES = 256 }; /* for block_reduce.h */
 
-/* A copy of the matrix, tau, and two vectors. */
+/* A copy of the matrix, two vectors and tau. */
 INLINE i64 blocked_reflector_bytes(i64 n, int element_bytes) {
     return ROUND_UP(n * (n + 3) * element_bytes, 256);
 }

@@ -39,7 +39,7 @@ static eigh_plan plan_blocks(const gpu_device *gpu, shoal_type type, eigh_form f
     enum { THREADS = 512, RESERVED_BYTES = 1024 };
     const int size = type_size(type), fixed = WARP_ROOM_BYTES + THREADS * size;
     const int half = gpu->shared_bytes / 2 - RESERVED_BYTES;
-    const i64 elements = (i64)form.n * form.n;
+    const i64 elements = (i64)form.n * (form.n + 2);
     const int resident = elements <= (half - fixed) / size || elements / 4 > gpu->shared_bytes / size ? 2 : 1;
     const int bytes = resident == 1 ? gpu->shared_bytes : half;
     return (eigh_plan){BLOCKED,
@@ -47,7 +47,7 @@ static eigh_plan plan_blocks(const gpu_device *gpu, shoal_type type, eigh_form f
                        .reducing = {.threads = THREADS, .resident_blocks = resident},
                        .reflecting = {.threads = PANEL_THREADS, .resident_blocks = 2},
                        .reducing_bytes = bytes,
-                       .columns_on_chip = MIN((bytes - fixed) / size / form.n, form.n)};
+                       .columns_on_chip = MIN((bytes - fixed) / size / form.n, form.n + 2)};
 }
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form) {
