@@ -34,3 +34,7 @@ int blocks_that_fit(int registers, int warps) {
     const int resident_warps = 4 * (512 / MIN(MAX(ROUND_UP(registers, 8), 32), 256));
     return MIN(MAX(resident_warps / warps, 1), 32);
 }
+
+occupancy lane_blocks(const gpu_device *gpu, int held) {
+    return held > 32 ? (occupancy){gpu->warp, 1} : (occupancy){128, blocks_that_fit(2 * held + 40, 4)};
+}

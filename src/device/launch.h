@@ -29,3 +29,10 @@ shoal_status launch_crew(const shoal_context *context, const kernel_spec *spec, 
 
 /* How many blocks of `warps` warps stay on a processor if each thread has `registers` registers. */
 int blocks_that_fit(int registers, int warps);
+
+typedef struct {
+    int threads, resident_blocks;
+} occupancy;
+
+/* For the lane regime, where each thread has a matrix of `held` registers. */
+occupancy lane_blocks(const gpu_device *gpu, int held);

@@ -5,9 +5,10 @@
 #define MOST_FIXED_SIZE 4
 #include "eigh/cpu.h"
 #include "eigh/lane.h"
+#include "kernel/fixed_sizes.h"
 
-INLINE i64 run_size(const eigh_job *shared, int n, i64 first, i64 count) {
-    eigh_job job = *shared; /* a copy, which no store can be thought to change */
+INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
+    eigh_job job = *(const eigh_job *)work; /* a copy, which no store can be thought to change */
     job.form.n = n;
     i64 done = 0;
     for (; done + LANES <= count; done += LANES) {
@@ -21,16 +22,7 @@ INLINE i64 run_size(const eigh_job *shared, int n, i64 first, i64 count) {
     return done;
 }
 
-static i64 run_whole_groups(const eigh_job *job, i64 first, i64 count) {
-    switch (job->form.n) {
-    case 2: return run_size(job, 2, first, count);
-    case 3: return run_size(job, 3, first, count);
-    case 4: return run_size(job, 4, first, count);
-    default: return 0;
-    }
-}
-
 void CPU_KERNEL(eigh_packed)(const void *job, i64 first, i64 count, void *scratch) {
-    const i64 done = run_whole_groups(job, first, count);
+    const i64 done = run_whole_groups(job, ((const eigh_job *)job)->form.n, first, count);
     CPU_KERNEL(eigh_lanes)(job, first + done, count - done, scratch);
 }

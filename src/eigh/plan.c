@@ -55,8 +55,8 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
     const i64 held = MIN((i64)n * n, 1 << 20) * words;
     const int most = form.method == JACOBI ? MOST_IN_A_LANE * 2 / 3 : MOST_IN_A_LANE;
     if (n > 0 && (n <= ALWAYS_IN_LANES || held <= most)) {
-        if (held > 32) return (eigh_plan){LANE, .main = {gpu->warp, 1}};
-        return (eigh_plan){LANE, .main = {128, blocks_that_fit(2 * (int)held + 40, 4)}};
+        const occupancy blocks = lane_blocks(gpu, (int)held);
+        return (eigh_plan){LANE, .main = {blocks.threads, blocks.resident_blocks}};
     }
     if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
     const eigh_plan blocks = plan_blocks(gpu, type, form);

@@ -1,11 +1,10 @@
 /* Whole matrices and lower triangles, into and out of the lane regime, for operations with so little
    arithmetic that a CPU has to go on prefetching while it transposes. */
 #pragma once
+#include "kernel/lanes.h"
 #include "kernel/prefetch.h"
 
 #ifdef SIMD_LANES
-#include "kernel/simd_lanes.h"
-
 /* As move_run, which asks for one element ahead for every four that it moves. */
 static __attribute__((noinline)) void move_paced(direction way, const places *p, i64 offset, scalar *held,
                                                  int length, prefetcher *ahead) {
@@ -56,17 +55,15 @@ INLINE void store_lower(group g, const operand *array, int layout, view source, 
     }
 }
 #else
-#include "kernel/thread_lanes.h"
-
 INLINE void load_whole(group g, const operand *array, int layout, view to, int rows, int columns,
                        prefetcher *ahead) {
     (void)ahead;
-    load_columns(g, array, layout, to, rows, columns, 0, columns);
+    load_matrices(g, array, layout, to, rows, columns);
 }
 
 INLINE void store_whole(group g, const operand *array, int layout, view source, int n, prefetcher *ahead) {
     (void)ahead;
-    store_columns(g, array, layout, source, n, n, 0, n);
+    store_matrices(g, array, layout, source, n, n);
 }
 
 INLINE void store_lower(group g, const operand *array, int layout, view source, int n, prefetcher *ahead) {

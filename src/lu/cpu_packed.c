@@ -4,11 +4,11 @@
 #define SIMD_LANES
 #define FIXED_SIZES
 #define MOST_FIXED_SIZE (IS_COMPLEX || VECTOR_BYTES == 16 ? 4 : 8)
+#include "kernel/fixed_sizes.h"
 #include "lu/cpu.h"
 #include "lu/lane.h"
 
-INLINE i64 run_size(const lu_job *shared, int n, int right_hand_sides, i64 first, i64 count) {
-    if (n > MOST_FIXED_SIZE) return 0;
+INLINE i64 run_shape(const lu_job *shared, int n, int right_hand_sides, i64 first, i64 count) {
     lu_job job = *shared; /* a copy, which no store can be thought to change */
     job.form.rows = job.form.columns = n;
     job.right_hand_sides = job.form.chunk = right_hand_sides;
@@ -28,26 +28,21 @@ INLINE i64 run_size(const lu_job *shared, int n, int right_hand_sides, i64 first
     return done;
 }
 
-static i64 run_whole_groups(const lu_job *job, i64 first, i64 count) {
+INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
+    return run_shape(work, n, 1, first, count);
+}
+
+static i64 run_unrolled(const lu_job *job, i64 first, i64 count) {
     if (job->form.task == SOLVE && job->right_hand_sides == job->form.rows) {
-        if (job->form.rows == 2) return run_size(job, 2, 2, first, count);
-        if (job->form.rows == 3) return run_size(job, 3, 3, first, count);
-        if (job->form.rows == 4) return run_size(job, 4, 4, first, count);
+        if (job->form.rows == 2) return run_shape(job, 2, 2, first, count);
+        if (job->form.rows == 3) return run_shape(job, 3, 3, first, count);
+        if (job->form.rows == 4) return run_shape(job, 4, 4, first, count);
     }
     if (has_right_hand_sides(job->form) && job->right_hand_sides != 1) return 0;
-    switch (job->form.rows) {
-    case 2: return run_size(job, 2, 1, first, count);
-    case 3: return run_size(job, 3, 1, first, count);
-    case 4: return run_size(job, 4, 1, first, count);
-    case 5: return run_size(job, 5, 1, first, count);
-    case 6: return run_size(job, 6, 1, first, count);
-    case 7: return run_size(job, 7, 1, first, count);
-    case 8: return run_size(job, 8, 1, first, count);
-    default: return 0;
-    }
+    return run_whole_groups(job, job->form.rows, first, count);
 }
 
 void CPU_KERNEL(lu_packed)(const void *job, i64 first, i64 count, void *scratch) {
-    const i64 done = run_whole_groups(job, first, count);
+    const i64 done = run_unrolled(job, first, count);
     CPU_KERNEL(lu_lanes)(job, first + done, count - done, scratch);
 }

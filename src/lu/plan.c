@@ -29,13 +29,9 @@ static const struct {
 static int chunk_for(int column_words) { return MAX(MIN(32 / column_words, 8), 1); }
 
 static gpu_plan plan_lanes(const gpu_device *gpu, int words, lu_form form) {
-    const int held = form.rows * form.columns * words;
-    gpu_plan plan = {LANE, gpu->warp, 1, .most_chunk = chunk_for(form.rows * words)};
-    if (held <= 32) {
-        plan.threads = 128;
-        plan.resident_blocks = blocks_that_fit(2 * held + 40, 4);
-    }
-    return plan;
+    const occupancy blocks = lane_blocks(gpu, form.rows * form.columns * words);
+    return (gpu_plan){LANE, blocks.threads, blocks.resident_blocks,
+                      .most_chunk = chunk_for(form.rows * words)};
 }
 
 static int lanes_for(const gpu_device *gpu, int words, lu_form form) {

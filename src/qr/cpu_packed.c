@@ -4,12 +4,12 @@
 #define SIMD_LANES
 #define FIXED_SIZES
 #define MOST_FIXED_SIZE (IS_COMPLEX || VECTOR_BYTES == 16 ? 4 : 8)
+#include "kernel/fixed_sizes.h"
 #include "qr/cpu.h"
 #include "qr/lane.h"
 
-INLINE i64 run_size(const qr_job *shared, int n, i64 first, i64 count) {
-    if (n > MOST_FIXED_SIZE) return 0;
-    qr_job job = *shared; /* a copy, which no store can be thought to change */
+INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
+    qr_job job = *(const qr_job *)work; /* a copy, which no store can be thought to change */
     job.form.rows = job.form.columns = job.form.q_columns = n;
     i64 done = 0;
     for (; done + LANES <= count; done += LANES) {
@@ -22,20 +22,7 @@ INLINE i64 run_size(const qr_job *shared, int n, i64 first, i64 count) {
     return done;
 }
 
-static i64 run_whole_groups(const qr_job *job, i64 first, i64 count) {
-    switch (job->form.rows) {
-    case 2: return run_size(job, 2, first, count);
-    case 3: return run_size(job, 3, first, count);
-    case 4: return run_size(job, 4, first, count);
-    case 5: return run_size(job, 5, first, count);
-    case 6: return run_size(job, 6, first, count);
-    case 7: return run_size(job, 7, first, count);
-    case 8: return run_size(job, 8, first, count);
-    default: return 0;
-    }
-}
-
 void CPU_KERNEL(qr_packed)(const void *job, i64 first, i64 count, void *scratch) {
-    const i64 done = run_whole_groups(job, first, count);
+    const i64 done = run_whole_groups(job, ((const qr_job *)job)->form.rows, first, count);
     CPU_KERNEL(qr_lanes)(job, first + done, count - done, scratch);
 }

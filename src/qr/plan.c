@@ -20,9 +20,8 @@ qr_plan plan_qr_for_gpu(const gpu_device *gpu, shoal_type type, qr_form form) {
     const int size = type_size(type), words = size / 4;
     const i64 elements = (i64)form.rows * widest(form);
     if (form.columns > 0 && elements * words <= MOST_IN_A_LANE) {
-        const int held = (int)elements * words;
-        if (held > 32) return (qr_plan){LANE, gpu->warp, 1, {0}};
-        return (qr_plan){LANE, 128, blocks_that_fit(2 * held + 40, 4), {0}};
+        const occupancy blocks = lane_blocks(gpu, (int)elements * words);
+        return (qr_plan){LANE, blocks.threads, blocks.resident_blocks, {0}};
     }
     if (form.columns > 0 && elements <= gpu->shared_bytes / size) {
         const team_plan team = plan_reflecting_team(gpu, words, form.rows, widest(form), 1);

@@ -5,13 +5,7 @@
 
 /* c + a b, or with b conjugated. */
 INLINE scalar plus_term(scalar c, scalar a, scalar b, bool conjugate) {
-#if IS_COMPLEX
-    const real re = multiply_add(a.re, b.re, c.re), im = multiply_add(a.im, b.re, c.im);
-    return conjugate ? make_scalar(multiply_add(a.im, b.im, re), multiply_subtract(a.re, b.im, im))
-                     : make_scalar(multiply_subtract(a.im, b.im, re), multiply_add(a.re, b.im, im));
-#else
-    return (void)conjugate, multiply_add(a, b, c);
-#endif
+    return conjugate ? plus_inner(c, b, a) : plus_product(c, b, a);
 }
 
 typedef struct {

@@ -26,10 +26,7 @@ static shoal_status run_lanes(const shoal_context *context, shoal_type type, syr
                               syrk_gpu_plan plan) {
     const kernel_constant sizes[] = {{"ROWS", job->n}, {"COLUMNS", job->k}};
     kernel_spec spec = spec_of("syrk/gpu_lane.c", type, job, plan, sizes, LENGTH(sizes));
-    /* The widest operand's tile serves them all; padding can make a narrower one as large, but no larger. */
-    spec.shared_bytes =
-        tile_bytes(make_tile(plan.threads, job->n, MAX(job->n, job->k), type_size(type), 0, false)) +
-        16 * plan.threads;
+    spec.shared_bytes = lane_tile_bytes(plan.threads, job->n, MAX(job->n, job->k), type_size(type));
     return launch(context, &spec, job, CEIL_DIV(job->batch.count, plan.threads));
 }
 

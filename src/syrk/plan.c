@@ -3,11 +3,10 @@
 
 #include "core/array.h"
 #include "device/cpu.h"
+#include "device/launch.h"
 
 enum {
     MOST_IN_A_LANE = 128,
-    REGISTERS_FOR_A_LANE = 512, /* in each of a processor's schedulers */
-    SCHEDULERS = 4,
     LEAST_REGISTERS = 64 /* that warp_product.h compiles with */
 };
 
@@ -23,15 +22,6 @@ static const tile_shape complex_shapes[] = {{24, 0, 1},  {32, 16, 2}, {48, 16, 3
                                             {72, 24, 3}, {96, 32, 3}, {MOST_ROWS, 32, 2}, {MOST_ROWS, 16, 2}};
 
 static bool is_complex(shoal_type type) { return type != real_type(type); }
-
-static int resident_warps(int registers) {
-    return SCHEDULERS * (REGISTERS_FOR_A_LANE / ROUND_UP(registers, 8));
-}
-
-static syrk_gpu_plan plan_lanes(const gpu_device *gpu, int held, int k) {
-    if (held > 32) return (syrk_gpu_plan){true, gpu->warp, 1, .depth = MAX(k, 1)};
-    return (syrk_gpu_plan){true, 128, resident_warps(2 * held + 32) / 4, .depth = MAX(k, 1)};
-}
 
 /* Sums are float64: four registers for each fragment, and two for each that is along a side. */
 static int tile_registers(tiling t, shoal_type type) {
@@ -53,7 +43,7 @@ static syrk_gpu_plan plan_tiles(const gpu_device *gpu, shoal_type type, tile_sha
     const tiling whole = {patch, shape.patches, n > patch * shape.patches, false};
     const tiling streamed = {patch, shape.patches, whole.gridded, true};
     const int teams = shape.patches > 1 ? 1 : patch > 24 ? 2 : 4, warps = teams * team_warps(whole);
-    const int blocks = MAX(resident_warps(tile_registers(whole, type)) / warps, 1);
+    const int blocks = blocks_that_fit(tile_registers(whole, type), warps);
     const int room = MAX((gpu->shared_bytes / blocks - RESERVED_BYTES) / teams,
                          team_bytes(streamed, CACHE_LINE_BYTES / size, size));
     const tiling t = k > 0 && k <= MOST_DEPTH && team_bytes(whole, k, size) <= room ? whole : streamed;
@@ -65,7 +55,10 @@ static syrk_gpu_plan plan_tiles(const gpu_device *gpu, shoal_type type, tile_sha
 
 syrk_gpu_plan plan_syrk_for_gpu(const gpu_device *gpu, shoal_type type, int n, int k) {
     const i64 elements = (i64)n * MAX(n, k), words = type_size(type) / 4;
-    if (elements <= MOST_IN_A_LANE / words) return plan_lanes(gpu, (int)(elements * words), k);
+    if (elements <= MOST_IN_A_LANE / words) {
+        const occupancy blocks = lane_blocks(gpu, (int)(elements * words));
+        return (syrk_gpu_plan){true, blocks.threads, blocks.resident_blocks, .depth = MAX(k, 1)};
+    }
     const tile_shape *shape = is_complex(type) ? complex_shapes : real_shapes;
     while (n > shape->rows) shape++;
     syrk_gpu_plan plan = plan_tiles(gpu, type, *shape, n, k);
