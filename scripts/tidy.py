@@ -8,21 +8,38 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 HOST = '_GNU_SOURCE SHOAL_VERSION="" OPENBLAS_PREFIX= HOST_COMPILER="" SOURCE_DIR="" TESTS_DIR=""'
-GPU = (
-    "WARP=32 THREADS=64 BATCH_DIMS=2 ROWS=5 COLUMNS=5 LOWER=1 UPPER=2 SWAPS=1 CONJUGATE=0 CHUNK=2 "
-    "MANY_COLUMNS=1 "
-    "A_LAYOUT=6 PIVOTS_LAYOUT=6 B_LAYOUT=0 RESULT_LAYOUT=1"
-)
-SHAPES = {"gpu_team.c": "LANES=4 WARPS=2 STAGE=2", "gpu_blocked.c": "PANEL=16 STRIP=128"}
+GPU = "WARP=32 BATCH_DIMS=2 ROWS=5 COLUMNS=5 A_LAYOUT=6 RESULT_LAYOUT=1"
+GRID = "THREADS=256 ROW_LANES=2 COLUMN_LANES=4 STAGE=2"
+
+# For each folder's GPU kernels: what they all need, and what differs between a real and a complex build.
+CONSTANTS = {
+    "lu": (
+        "THREADS=64 LOWER=1 UPPER=2 SWAPS=1 CONJUGATE=0 CHUNK=2 MANY_COLUMNS=1 PIVOTS_LAYOUT=6 B_LAYOUT=0",
+        "TASK=1",
+        "TASK=2",
+    ),
+    "qr": (f"{GRID} Q_COLUMNS=5 TAU_LAYOUT=6 R_LAYOUT=6 Q_LAYOUT=0", "TASK=3", "TASK=1"),
+    "eigh": (f"{GRID} VALUES_LAYOUT=6 VECTORS_LAYOUT=6", "METHOD=1 VECTORS=0", "METHOD=2 VECTORS=1"),
+    "syrk": (
+        "THREADS=64 MIRRORS=1 READS_C=1 DEPTH=5 C_LAYOUT=0 "
+        "PATCH=16 PATCHES=1 GRIDDED=0 STREAMED=1 TEAMS=2 FETCH_BYTES=16",
+        "HERMITIAN=0",
+        "HERMITIAN=1",
+    ),
+}
+SHAPES = {
+    "src/lu/gpu_team.c": "LANES=4 WARPS=2 STAGE=2",
+    "src/lu/gpu_blocked.c": "PANEL=16 STRIP=128",
+    "src/lu/gpu_permutation.c": "FOLLOW_ROWS=1",
+}
 
 
 def variants(path: Path) -> list[tuple[str, list[str]]]:
     """Macros and other options."""
     if path.name.startswith("gpu_"):
-        return [
-            (f"{GPU} {SHAPES.get(path.name, 'FOLLOW_ROWS=1')} {c}", [])
-            for c in ("TYPE=1 TASK=1", "TYPE=4 TASK=2")
-        ]
+        shared, real, complex_ = CONSTANTS[path.parent.name]
+        macros = f"{GPU} {shared} {SHAPES.get(str(path), '')}"
+        return [(f"{macros} TYPE=1 {real}", []), (f"{macros} TYPE=4 {complex_}", [])]
     if path.name.startswith("cpu_") and path.parent.parent.name == "src":
         avx512 = ["-march=skylake-avx512"] if os.uname().machine == "x86_64" else []
         return [

@@ -28,10 +28,10 @@ INLINE void reflect_both_sides(view a, real *diagonal, int n, view v, scalar tau
 }
 
 /* A = Q T Qᴴ, with real T in d and e, and Q as reflectors below the subdiagonal. */
-INLINE void tridiagonalise(holding h, int n, prefetcher ahead) {
+INLINE void tridiagonalise(holding h, int n, prefetcher *ahead) {
     SIZED_FOR (int k = 0; k < n - 1; k++) {
         const view v = from(h.a, k + 1, k);
-        h.tau[k] = make_reflector(v, n - 1 - k, &ahead);
+        h.tau[k] = make_reflector(v, n - 1 - k, ahead);
         h.e[k] = real_part(*v.data);
         *v.data = scalar_of(1);
         if (k < n - 2) /* the later tau are not yet known, and lend their room */
@@ -41,16 +41,17 @@ INLINE void tridiagonalise(holding h, int n, prefetcher ahead) {
 
 /* QL rotates real vectors. For real A they start as Q. For complex A they start as the identity, which halves
    that work, and meet Q afterwards. */
-INLINE void start_vectors(holding h, int n) {
+INLINE void start_vectors(holding h, int n, prefetcher *ahead) {
     set_identity(h.z, n);
     if (IS_COMPLEX || n == 1) return;
     SIZED_FOR (int i = 2; i < n; i++)
         SIZED_FOR (int j = 1; j < i; j++) *at(h.z, i, j) = *at(h.a, i, j - 1);
-    form_q(from(h.z, 1, 1), h.tau, n - 1, n - 1, n - 1);
+    form_q(from(h.z, 1, 1), h.tau, n - 1, n - 1, n - 1, ahead);
 }
 
-INLINE void end_vectors(holding h, int n) {
-    if (IS_COMPLEX && n > 1) apply_reflectors(from(h.a, 1, 0), h.tau, n - 1, n - 1, from(h.z, 1, 0), n);
+INLINE void end_vectors(holding h, int n, prefetcher *ahead) {
+    if (IS_COMPLEX && n > 1)
+        apply_reflectors(from(h.a, 1, 0), h.tau, n - 1, n - 1, from(h.z, 1, 0), n, ahead);
 }
 
 /* Columns k and k + 1. */

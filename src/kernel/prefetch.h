@@ -6,17 +6,33 @@
 
 typedef struct {
     size_t input, output; /* addresses, which may pass the arrays' ends */
+    size_t input_step, output_step, start;
 } prefetcher;
 
-/* `bytes` is the size of one matrix in each of two operands; it helps only if they are packed. */
+/* `bytes` is the size of one matrix in each of two operands; it helps only if they are packed. A request is
+   for one element's share of the next group. */
 INLINE prefetcher prefetcher_after(group g, const operand *input, const operand *output, i64 bytes) {
     enum { LEAD = 4096 };
-    const size_t offset = g.first * bytes + g.count * bytes + LEAD;
-    const prefetcher result = {(size_t)input->data + offset, (size_t)output->data + offset};
+    const size_t offset = g.first * bytes + g.count * bytes + LEAD, start = (size_t)input->data + offset;
+    const prefetcher result = {start, (size_t)output->data + offset, sizeof(scalar), sizeof(scalar), start};
     return result;
 }
 
-/* Asks for one element's share of the next group, once `known` has been computed. Without that tie the
+/* The same for a kernel that makes any number of requests, which then share out the next group evenly. The
+   last group's prefetcher, or one of zeros, tells how many there are. */
+INLINE void pace(prefetcher *ahead, group g, const operand *input, i64 input_bytes, const operand *output,
+                 i64 output_bytes) {
+    const size_t requests = ahead->input_step ? (ahead->input - ahead->start) / ahead->input_step : 0;
+    *ahead = prefetcher_after(g, input, input, input_bytes);
+    ahead->output = prefetcher_after(g, output, output, output_bytes).output;
+#ifndef FIXED_SIZES
+    if (requests == 0) return;
+    ahead->input_step = CEIL_DIV((size_t)(g.count * input_bytes), requests);
+    ahead->output_step = CEIL_DIV((size_t)(g.count * output_bytes), requests);
+#endif
+}
+
+/* Makes a request once `known` has been computed. Without that tie the
    compiler gathers the requests of unrolled code in one place. */
 INLINE void prefetch_element(prefetcher *ahead, scalar known) {
     (void)known;
@@ -31,6 +47,8 @@ INLINE void prefetch_element(prefetcher *ahead, scalar known) {
         /* NOLINTEND(performance-no-int-to-ptr) */
     }
 #endif
-    ahead->input += sizeof(scalar);
-    ahead->output += sizeof(scalar);
+    ahead->input += ahead->input_step;
+    ahead->output += ahead->output_step;
 }
+
+#define NO_PREFETCH ((prefetcher *)0)

@@ -1,5 +1,6 @@
 /* The lane regime on a CPU: a SIMD lane holds a matrix. thread_lanes.h has the same names for GPUs. */
 #pragma once
+#include "kernel/prefetch.h"
 #include "kernel/view.h"
 
 /* A block of results that stays in registers, beside a row of one factor and an element of the other. */
@@ -44,11 +45,20 @@ INLINE void move_square(direction way, const places *p, i64 offset, scalar *held
     }
 }
 
-/* `length` adjacent elements of each matrix, to or from held[0], held[step], ... */
-INLINE void move_run(direction way, const places *p, i64 offset, scalar *held, i64 step, i64 length) {
+/* Transposing takes long enough that prefetching has to go on meanwhile. */
+INLINE void prefetch_for_square(prefetcher *ahead) {
+    UNROLLED_FOR (int e = 0; e < CEIL_DIV(LANES / PARTS, 3); e++) prefetch_element(ahead, scalar_of(0));
+}
+
+/* `length` adjacent elements of each matrix, to or from held[0], held[step], ... `ahead` may be NULL. */
+INLINE void move_run(direction way, const places *p, i64 offset, scalar *held, i64 step, i64 length,
+                     prefetcher *ahead) {
     i64 count = length * PARTS;
-    for (; count >= LANES; count -= LANES, offset += VECTOR_BYTES, held += LANES / PARTS * step)
+    for (; count >= LANES; count -= LANES, offset += VECTOR_BYTES, held += LANES / PARTS * step) {
+        if (ahead) prefetch_for_square(ahead);
         move_square(way, p, offset, held, step, LANES, LANES);
+    }
+    if (ahead && count > 0) prefetch_for_square(ahead);
     if (count > LANES / 2)
         move_square(way, p, offset, held, step, (int)count, LANES);
     else if (count > LANES / 4)
@@ -70,7 +80,7 @@ INLINE void move_element(direction way, const places *p, i64 offset, real *held,
 
 /* Goes along whichever of rows and columns is contiguous in memory, in runs as long as both sides allow. */
 INLINE void move_matrices(direction way, group g, const operand *array, view held, int rows, int columns,
-                          i64 first) {
+                          i64 first, prefetcher *ahead) {
     const places p = places_of(g, array);
     const bool down = columns == 1 || (rows > 1 && array->row_step == ELEMENT_BYTES);
     const view lines = down ? transposed(held) : held;
@@ -84,23 +94,33 @@ INLINE void move_matrices(direction way, group g, const operand *array, view hel
     for (i64 line = 0; line < count; line++) {
         const i64 offset = first * array->column_step + line * line_step;
         if (element_step == ELEMENT_BYTES)
-            move_run(way, &p, offset, at(lines, line, 0), lines.column_step, length);
+            move_run(way, &p, offset, at(lines, line, 0), lines.column_step, length, ahead);
         else
             for (i64 e = 0; e < length; e++)
                 move_element(way, &p, offset + e * element_step, (real *)at(lines, line, e), PARTS);
     }
 }
 
-static __attribute__((noinline)) void load_columns(group g, const operand *array, int layout, view to,
-                                                   int rows, int width, i64 first, int present) {
-    (void)layout, (void)width;
-    move_matrices(INTO_LANES, g, array, to, rows, present, first);
+static __attribute__((noinline)) void load_paced(group g, const operand *array, view to, int rows,
+                                                 int columns, i64 first, prefetcher *ahead) {
+    move_matrices(INTO_LANES, g, array, to, rows, columns, first, ahead);
 }
 
-static __attribute__((noinline)) void store_columns(group g, const operand *array, int layout, view source,
-                                                    int rows, int width, i64 first, int present) {
+static __attribute__((noinline)) void store_paced(group g, const operand *array, view source, int rows,
+                                                  int columns, i64 first, prefetcher *ahead) {
+    move_matrices(OUT_OF_LANES, g, array, source, rows, columns, first, ahead);
+}
+
+INLINE void load_columns(group g, const operand *array, int layout, view to, int rows, int width, i64 first,
+                         int present) {
     (void)layout, (void)width;
-    move_matrices(OUT_OF_LANES, g, array, source, rows, present, first);
+    load_paced(g, array, to, rows, present, first, NULL);
+}
+
+INLINE void store_columns(group g, const operand *array, int layout, view source, int rows, int width,
+                          i64 first, int present) {
+    (void)layout, (void)width;
+    store_paced(g, array, source, rows, present, first, NULL);
 }
 
 INLINE void load_integers(group g, const operand *array, int layout, integer *to, int length) {
@@ -122,7 +142,7 @@ INLINE void store_reals(group g, const operand *array, int layout, const real *s
     (void)layout;
     const places p = places_of(g, array);
     const int adjacent = array->row_step == NUMBER_BYTES ? length / PARTS : 0; /* counted as scalars */
-    move_run(OUT_OF_LANES, &p, 0, (scalar *)source, 1, adjacent);
+    move_run(OUT_OF_LANES, &p, 0, (scalar *)source, 1, adjacent, NULL);
     for (int i = adjacent * PARTS; i < length; i++)
         move_element(OUT_OF_LANES, &p, i * array->row_step, (real *)source + i, 1);
 }

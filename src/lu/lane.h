@@ -139,7 +139,7 @@ INLINE void store_factors(const lu_job *job, lu_form form, group g, holding h, m
     spoil(h.a, form.rows, form.columns, non_finite);
     SIZED_FOR (int k = 0; k < step_count(form); k++)
         h.pivots[k] = select_integer(non_finite, integer_of(k), h.pivots[k]);
-    store_matrices(g, &job->result, form.result_layout, h.a, form.rows, form.columns);
+    store_matrices(g, &job->result, form.result_layout, h.a, form.rows, form.columns, NO_PREFETCH);
     store_integers(g, &job->pivots, form.pivots_layout, h.pivots, step_count(form));
 }
 
@@ -164,7 +164,7 @@ INLINE void store_solutions(const lu_job *job, lu_form form, group g, holding h,
 
 INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     const int rows = form.rows, columns = form.columns;
-    load_matrices(g, &job->a, form.a_layout, h.a, rows, columns);
+    load_matrices(g, &job->a, form.a_layout, h.a, rows, columns, NO_PREFETCH);
     real probe = probe_input(h.a, form);
     if (is_given_pivots(form)) load_integers(g, &job->pivots, form.pivots_layout, h.pivots, rows);
     const i64 bytes = (i64)rows * columns * ELEMENT_BYTES;
@@ -186,6 +186,6 @@ INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     if (form.task == INVERT) {
         invert(h, rows);
         spoil(h.x, rows, rows, info != 0);
-        store_matrices(g, &job->result, form.result_layout, h.x, rows, rows);
+        store_matrices(g, &job->result, form.result_layout, h.x, rows, rows, NO_PREFETCH);
     }
 }

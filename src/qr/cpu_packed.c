@@ -11,13 +11,14 @@
 INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
     qr_job job = *(const qr_job *)work; /* a copy, which no store can be thought to change */
     job.form.rows = job.form.columns = job.form.q_columns = n;
+    prefetcher ahead = {0};
     i64 done = 0;
     for (; done + LANES <= count; done += LANES) {
         scalar a[MOST_FIXED_SIZE * MOST_FIXED_SIZE], q[MOST_FIXED_SIZE * MOST_FIXED_SIZE] = {0};
         scalar tau[MOST_FIXED_SIZE];
         const holding h = {make_view(a, n, 1), make_view(q, n, 1), tau};
         const group g = {&job.batch, first + done, LANES};
-        run_lanes(&job, job.form, g, h);
+        run_lanes(&job, job.form, g, h, &ahead);
     }
     return done;
 }

@@ -4,7 +4,8 @@
 INLINE void run(const qr_job *job, i64 block) {
     scalar a[ROWS * COLUMNS], q[ROWS * Q_COLUMNS], tau[COLUMNS];
     const holding h = {make_view(a, COLUMNS, 1), make_view(q, Q_COLUMNS, 1), tau};
-    run_lanes(job, compiled_form(), group_at(&job->batch, block * THREADS, THREADS), h);
+    prefetcher unused = {0};
+    run_lanes(job, compiled_form(), group_at(&job->batch, block * THREADS, THREADS), h, &unused);
 }
 
 ENTRY(run, qr_job)

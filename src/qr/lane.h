@@ -36,33 +36,35 @@ INLINE void part_factors(holding h, qr_form form) {
 }
 
 INLINE void store_unless(mask failed, group g, const operand *array, int layout, view x, int rows,
-                         int columns) {
+                         int columns, prefetcher *ahead) {
     spoil(x, rows, columns, failed);
-    store_matrices(g, array, layout, x, rows, columns);
+    store_matrices(g, array, layout, x, rows, columns, ahead);
 }
 
-INLINE void run_lanes(const qr_job *job, qr_form form, group g, holding h) {
+INLINE void run_lanes(const qr_job *job, qr_form form, group g, holding h, prefetcher *ahead) {
     const int rows = form.rows, columns = form.columns, steps = reflector_count(form);
-    const i64 bytes = (i64)rows * columns * ELEMENT_BYTES;
+    const i64 column_bytes = (i64)rows * ELEMENT_BYTES;
+    pace(ahead, g, &job->a, columns * column_bytes, form.task == Q_FROM_REFLECTORS ? &job->q : &job->r,
+         (i64)r_rows(form) * columns * ELEMENT_BYTES);
     const view tau = make_view(h.tau, 1, 1);
     mask failed;
     if (form.task == Q_FROM_REFLECTORS) {
-        load_matrices(g, &job->a, form.a_layout, h.q, rows, columns);
-        load_matrices(g, &job->tau, form.tau_layout, tau, steps, 1);
+        load_matrices(g, &job->a, form.a_layout, h.q, rows, columns, ahead);
+        load_matrices(g, &job->tau, form.tau_layout, tau, steps, 1, NO_PREFETCH);
         failed = saw_non_finite(probe_reflectors(h.q, h.tau, form));
     } else {
-        load_matrices(g, &job->a, form.a_layout, h.a, rows, columns);
-        factor(h.a, h.tau, rows, columns, prefetcher_after(g, &job->a, &job->r, bytes));
+        load_matrices(g, &job->a, form.a_layout, h.a, rows, columns, ahead);
+        factor(h.a, h.tau, rows, columns, ahead);
         failed = saw_non_finite(probe_factors(h.a, form));
         if (form.task == REFLECTORS)
-            store_unless(failed, g, &job->tau, form.tau_layout, tau, steps, 1);
+            store_unless(failed, g, &job->tau, form.tau_layout, tau, steps, 1, NO_PREFETCH);
         else
             part_factors(h, form);
-        store_unless(failed, g, &job->r, form.r_layout, h.a, r_rows(form), columns);
+        store_unless(failed, g, &job->r, form.r_layout, h.a, r_rows(form), columns, ahead);
     }
     if (job->info.data)
         store_integer(g, &job->info, select_integer(failed, integer_of(NOT_FINITE), integer_of(0)));
     if (!forms_q(form)) return;
-    form_q(h.q, h.tau, rows, form.q_columns, steps);
-    store_unless(failed, g, &job->q, form.q_layout, h.q, rows, form.q_columns);
+    form_q(h.q, h.tau, rows, form.q_columns, steps, ahead);
+    store_unless(failed, g, &job->q, form.q_layout, h.q, rows, form.q_columns, ahead);
 }

@@ -21,7 +21,7 @@ INLINE scalar make_reflector(view x, int rows, prefetcher *ahead) {
     SIZED_FOR (int i = 1; i < rows; i++) {
         prefetch_element(ahead, *at(x, i, 0));
         *at(x, i, 0) = multiplied(*at(x, i, 0), h.by.factor);
-        prefetch_element(ahead, *at(x, i, 0));
+        if (PANEL == 1) prefetch_element(ahead, *at(x, i, 0)); /* which makes one for each element */
     }
     return h.tau;
 }
@@ -35,7 +35,7 @@ typedef struct {
 } panel;
 
 /* C -= V weigh(Vᴴ C) */
-INLINE void reflect_block(panel p, view c, int columns) {
+INLINE void reflect_block(panel p, view c, int columns, prefetcher *ahead) {
     scalar w[PANEL][BLOCK_COLUMNS];
     UNROLLED_FOR (int r = 0; r < p.count; r++)
         UNROLLED_FOR (int j = 0; j < columns; j++) {
@@ -57,6 +57,7 @@ INLINE void reflect_block(panel p, view c, int columns) {
             *at(c, i, j) = entry;
         }
     SIZED_FOR (int i = p.count; i < p.rows; i++) {
+        if (p.count > 1) prefetch_element(ahead, w[0][0]);
         scalar v[PANEL];
         UNROLLED_FOR (int r = 0; r < p.count; r++) v[r] = *at(p.v, i, r);
         UNROLLED_FOR (int j = 0; j < columns; j++) {
@@ -82,21 +83,23 @@ INLINE void find_gram(panel p) {
 }
 
 /* Applies reflectors k to k + count - 1 of `v`, or their adjoints, to `columns` columns. */
-INLINE void reflect(view v, const scalar *tau, int rows, int k, int count, bool adjoint, view c,
-                    int columns) {
+INLINE void reflect(view v, const scalar *tau, int rows, int k, int count, bool adjoint, view c, int columns,
+                    prefetcher *ahead) {
     scalar gram[PANEL * PANEL];
     const panel p = {from(v, k, k), make_view(gram, PANEL, 1), tau + k, rows - k, count, adjoint};
     find_gram(p);
     const int left = columns % BLOCK_COLUMNS;
     SIZED_FOR (int j = 0; j < columns - left; j += BLOCK_COLUMNS)
-        reflect_block(p, from(c, k, j), BLOCK_COLUMNS);
+        reflect_block(p, from(c, k, j), BLOCK_COLUMNS, ahead);
     UNROLLED_FOR (int width = 1; width < BLOCK_COLUMNS; width++)
-        if (left == width) reflect_block(p, from(c, k, columns - width), width);
+        if (left == width) reflect_block(p, from(c, k, columns - width), width, ahead);
 }
 
 /* The same on their own matrix's later columns, before `end`. */
-INLINE void reflect_later(view a, const scalar *tau, int rows, int k, int count, bool adjoint, int end) {
-    if (k + count < end) reflect(a, tau, rows, k, count, adjoint, from(a, 0, k + count), end - k - count);
+INLINE void reflect_later(view a, const scalar *tau, int rows, int k, int count, bool adjoint, int end,
+                          prefetcher *ahead) {
+    if (k + count < end)
+        reflect(a, tau, rows, k, count, adjoint, from(a, 0, k + count), end - k - count, ahead);
 }
 
 /* How many of the reflectors come in whole panels. */
@@ -105,25 +108,25 @@ INLINE int paneled(int rows, int steps) {
 }
 
 /* A = Q R, in geqrf's form. */
-INLINE void factor(view a, scalar *tau, int rows, int columns, prefetcher ahead) {
+INLINE void factor(view a, scalar *tau, int rows, int columns, prefetcher *ahead) {
     const int steps = MIN(rows, columns), whole = paneled(rows, steps);
     SIZED_FOR (int k = 0; k < steps; k++) {
         const int end = k < whole ? ROUND_UP(k + 1, PANEL) : columns;
-        tau[k] = make_reflector(from(a, k, k), rows - k, &ahead);
-        reflect_later(a, tau, rows, k, 1, true, end);
-        if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, true, columns);
+        tau[k] = make_reflector(from(a, k, k), rows - k, ahead);
+        reflect_later(a, tau, rows, k, 1, true, end, ahead);
+        if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, true, columns, ahead);
     }
 }
 
 /* Replaces `steps` reflectors by the first columns of their product, from the last backwards. */
-INLINE void form_q(view a, const scalar *tau, int rows, int columns, int steps) {
+INLINE void form_q(view a, const scalar *tau, int rows, int columns, int steps, prefetcher *ahead) {
     const int whole = paneled(rows, steps);
     SIZED_FOR (int i = 0; i < rows; i++)
         SIZED_FOR (int j = MIN(i + 1, steps); j < columns; j++) *at(a, i, j) = scalar_of((number)(i == j));
     SIZED_FOR (int k = steps - 1; k >= 0; k--) {
         const int end = k < whole ? ROUND_UP(k + 1, PANEL) : columns;
-        if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, false, columns);
-        reflect_later(a, tau, rows, k, 1, false, end);
+        if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, false, columns, ahead);
+        reflect_later(a, tau, rows, k, 1, false, end, ahead);
         *at(a, k, k) = added(scalar_of(1), negated(tau[k]));
         SIZED_FOR (int i = k + 1; i < rows; i++)
             *at(a, i, k) = minus_product(scalar_of(0), *at(a, i, k), tau[k]);
@@ -131,8 +134,10 @@ INLINE void form_q(view a, const scalar *tau, int rows, int columns, int steps) 
 }
 
 /* C = H(0) H(1) ... C */
-INLINE void apply_reflectors(view v, const scalar *tau, int rows, int steps, view c, int columns) {
+INLINE void apply_reflectors(view v, const scalar *tau, int rows, int steps, view c, int columns,
+                             prefetcher *ahead) {
     const int whole = paneled(rows, steps);
-    SIZED_FOR (int k = steps - 1; k >= whole; k--) reflect(v, tau, rows, k, 1, false, c, columns);
-    SIZED_FOR (int k = whole - PANEL; k >= 0; k -= PANEL) reflect(v, tau, rows, k, PANEL, false, c, columns);
+    SIZED_FOR (int k = steps - 1; k >= whole; k--) reflect(v, tau, rows, k, 1, false, c, columns, ahead);
+    SIZED_FOR (int k = whole - PANEL; k >= 0; k -= PANEL)
+        reflect(v, tau, rows, k, PANEL, false, c, columns, ahead);
 }

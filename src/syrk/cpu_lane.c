@@ -19,8 +19,9 @@ void CPU_KERNEL(syrk_lanes)(const void *work, i64 first, i64 count, void *scratc
                        held_as(form.c_layout, held + memory.c_at, job.n, job.n),
                        held_as(form.result_layout, held + memory.sums_at, job.n, job.n)};
     memset(held, 0, memory.c_at * sizeof(scalar)); /* junk could be subnormal, and slow */
+    prefetcher ahead = {0};
     for (i64 done = 0; done < count; done += LANES) {
         const group g = {&job.batch, first + done, (int)MIN(LANES, count - done)};
-        run_lanes(&job, form, g, h, job.n, job.k);
+        run_lanes(&job, form, g, h, job.n, job.k, &ahead);
     }
 }

@@ -126,9 +126,10 @@ static void run_tile(const syrk_job *job, const tile *t, scalar *held, lookahead
 static lookahead lookahead_from(const syrk_job *job, i64 index) {
     const i64 next = MIN(index + 1, job->batch.count - 1);
     const bool helps = job->n <= job->tile && (job->form.a_layout & job->form.result_layout & PACKED);
-    const lookahead ahead = {
-        {(size_t)matrix_at(&job->batch, &job->a, next), (size_t)matrix_at(&job->batch, &job->result, next)},
-        helps ? CEIL_DIV((i64)job->n * MAX(job->n, job->k), LANES) : 0};
+    const lookahead ahead = {{(size_t)matrix_at(&job->batch, &job->a, next),
+                              (size_t)matrix_at(&job->batch, &job->result, next), sizeof(scalar),
+                              sizeof(scalar), 0},
+                             helps ? CEIL_DIV((i64)job->n * MAX(job->n, job->k), LANES) : 0};
     return ahead;
 }
 

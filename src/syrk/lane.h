@@ -1,6 +1,6 @@
 /* syrk with a matrix in each lane: a GPU thread or a SIMD lane. */
 #pragma once
-#include "kernel/lane_transfer.h"
+#include "kernel/lane_triangle.h"
 #include "syrk/entry.h"
 
 /* Registers on a GPU, and scratch on a CPU, where `a` is followed by a block's rows of junk. */
@@ -43,34 +43,33 @@ INLINE void add_lower_blocks(holding h, int n, chunk columns, prefetcher *ahead)
             add_block(h, n, top, left, columns, ahead);
 }
 
-INLINE void finish(weights w, syrk_form form, holding h, int n, prefetcher *ahead) {
+INLINE void finish(weights w, syrk_form form, holding h, int n) {
     SIZED_FOR (int i = 0; i < n; i++)
         SIZED_FOR (int j = 0; j <= i; j++) {
             const scalar z = finished(w, form, *at(h.sums, i, j), at(h.c, i, j), integer_of(i == j) != 0);
-            prefetch_element(ahead, z);
             if (form.mirrors) *at(h.sums, j, i) = mirrored(z, form);
             *at(h.sums, i, j) = z;
         }
 }
 
-INLINE void run_lanes(const syrk_job *job, syrk_form form, group g, holding h, int n, int k) {
-    prefetcher ahead = prefetcher_after(g, &job->a, &job->a, (i64)n * k * ELEMENT_BYTES);
-    ahead.output = prefetcher_after(g, &job->result, &job->result, (i64)n * n * ELEMENT_BYTES).output;
+INLINE void run_lanes(const syrk_job *job, syrk_form form, group g, holding h, int n, int k,
+                      prefetcher *ahead) {
+    pace(ahead, g, &job->a, (i64)n * k * ELEMENT_BYTES, &job->result, (i64)n * n * ELEMENT_BYTES);
     SIZED_FOR (int first = 0; first < MAX(k, 1); first += form.depth) {
         const int depth = MIN(form.depth, k - first);
         if (k == form.depth)
-            load_whole(g, &job->a, form.a_layout, h.a, n, k, &ahead);
+            load_matrices(g, &job->a, form.a_layout, h.a, n, k, ahead);
         else if (k > 0)
             load_columns(g, &job->a, form.a_layout, h.a, n, depth, first, depth);
         if (IS_COMPLEX && form.hermitian) /* a loop for each, with no test inside */
-            add_lower_blocks(h, n, make_chunk(first, depth, true), &ahead);
+            add_lower_blocks(h, n, make_chunk(first, depth, true), ahead);
         else
-            add_lower_blocks(h, n, make_chunk(first, depth, false), &ahead);
+            add_lower_blocks(h, n, make_chunk(first, depth, false), ahead);
     }
-    if (form.reads_c) load_whole(g, &job->c, form.c_layout, h.c, n, n, &ahead);
-    finish(weights_of(job, form), form, h, n, &ahead);
+    if (form.reads_c) load_matrices(g, &job->c, form.c_layout, h.c, n, n, ahead);
+    finish(weights_of(job, form), form, h, n);
     if (form.mirrors)
-        store_whole(g, &job->result, form.result_layout, h.sums, n, &ahead);
+        store_matrices(g, &job->result, form.result_layout, h.sums, n, n, ahead);
     else
-        store_lower(g, &job->result, form.result_layout, h.sums, n, &ahead);
+        store_lower(g, &job->result, form.result_layout, h.sums, n, ahead);
 }
