@@ -165,9 +165,9 @@ typedef enum { SHOAL_EIGH_AUTO, SHOAL_EIGH_JACOBI, SHOAL_EIGH_TRIDIAGONAL } shoa
    be `a`) has norm 1, and its largest entry is real and positive: of those within 0.1% of the largest in
    modulus, the first.
 
-   SHOAL_EIGH_JACOBI stops when no entry off the diagonal is above `tolerance` times A's largest entry, and
-   fails if that takes more than `most_sweeps` sweeps. 0 gives the defaults, full precision and 60 sweeps.
-   Other methods take only 0 for both. */
+   SHOAL_EIGH_JACOBI stops when no entry off the diagonal is above `tolerance` times A's largest entry (or
+   above the rounding error of the largest eigenvalue), and fails if that takes more than `most_sweeps`
+   sweeps. 0 gives the defaults, full precision and 60 sweeps. Other methods take only 0 for both. */
 shoal_status shoal_eigh(shoal_context *context, shoal_triangle triangle, shoal_eigh_method method,
                         double tolerance, int most_sweeps, shoal_array a, shoal_array values,
                         shoal_array vectors, shoal_array info);

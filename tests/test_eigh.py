@@ -109,6 +109,45 @@ def test_jacobi_stops_at_its_tolerance(backend, case):
     assert left.max() > 1000 * np.finfo(case.dtype).eps
 
 
+@cases(jacobi=[4, 17, 40])
+def test_jacobi_converges_when_asked_for_more_than_the_type_has(backend, case):
+    n, eps = case.rows, np.finfo(case.dtype).eps
+    unitary = np.linalg.qr(normal((16, n, n), np.result_type(case.dtype, np.float64)))[0]
+    a = hermitian((unitary * (1 + np.arange(n) * float(eps)) @ unitary.mT.conj()).astype(case.dtype))
+    values, vectors, info = jacobi("eigh", a, tolerance=1e-30)
+    assert not info.any()
+    assert passes(a, values, vectors)
+
+
+@pytest.mark.only("cpu", "cuda")
+def test_jacobi_converges_on_clusters_far_above_the_entries(backend):
+    """The sine transform has only the eigenvalues ±√((n + 1) / 2)."""
+    n = 542
+    a = np.sin(np.pi * np.outer(*[np.arange(1, n + 1)] * 2) / (n + 1)).astype(np.float32)
+    assert_allclose(abs(shoal.eigvalsh(a, method="jacobi", check=True)), ((n + 1) / 2) ** 0.5, rtol=1e-4)
+
+
+@cases(eigh=[3, 13, 133], jacobi=[4, 17])
+def test_eigenvalue_out_of_range_is_infinite(backend, case):
+    n, method = case.rows, EIGH_METHODS[case.subject]
+    a = np.full((16, n, n), np.finfo(case.dtype).max * 0.75, case.dtype)
+    values, vectors = shoal.eigh(a, method=method, check=True)
+    assert np.isfinite(values[:, :-1]).all()
+    assert (values[:, -1] == np.inf).all()
+    assert_allclose(vectors[..., -1], n**-0.5, rtol=EIGH_LIMIT * n * np.finfo(case.dtype).eps)
+
+
+@pytest.mark.only("cpu")
+@every_method
+def test_no_zero_has_a_sign(backend, method):
+    """A sign could come from idle sweeps, and so from a neighbour. Parts of these vectors underflow."""
+    grades = np.logspace(-20, 0, 13)
+    a = hermitian((normal((4000, 13, 13), np.complex128) * np.outer(grades, grades)).astype(np.complex64))
+    a.imag *= np.float32(1e-20)
+    parts = shoal.eigh(a, method=method).eigenvectors.view(np.float32)
+    assert not np.signbit(parts[parts == 0]).any()
+
+
 @pytest.mark.only("cpu", "cuda")
 @every_method
 def test_inputs_that_have_broken_other_libraries(backend, method):

@@ -178,6 +178,9 @@ def test_overflow_of_r_is_reported(backend, case):
     mixed, bad = good.copy(), np.arange(17) % 2 == 1
     mixed[bad, :, 0] = np.finfo(case.dtype).max * 0.75
     assert_only_these_fail(RESULTS["qr"](mixed), bad, RESULTS["qr"](good))
+    mixed[bad] = 0  # only R[0, 1] overflows
+    mixed[bad, :3, :2] = np.array([[0, -0.9], [1, 0.8], [1, 0.8]]) * [1, float(np.finfo(case.dtype).max)]
+    assert_only_these_fail(RESULTS["qr"](mixed), bad, RESULTS["qr"](good))
 
 
 def test_check_names_the_first_bad_matrix(backend):

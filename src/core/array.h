@@ -7,6 +7,7 @@
 int type_size(shoal_type type);
 const char *type_name(shoal_type type);
 shoal_type real_type(shoal_type type);
+INLINE bool is_complex(shoal_type type) { return type != real_type(type); }
 
 /* The extent `back` places from the end, or 0 if there is none. Safe on an unchecked array. */
 i64 trailing_extent(const shoal_array *array, int back);

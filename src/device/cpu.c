@@ -36,7 +36,7 @@ int cpu_lanes(shoal_type type) { return (16 << chosen) / type_size(real_type(typ
 /* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
 bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, int largest_side) {
     enum { ALWAYS = 8, SMALL = 64 * 64, LARGE_BATCH = 128 };
-    const i64 numbers = rows * columns * (type == real_type(type) ? 1 : 2);
+    const i64 numbers = rows * columns * (is_complex(type) ? 2 : 1);
     if (MAX(rows, columns) <= ALWAYS) return true;
     if (numbers <= SMALL) return 3 * matrices >= cpu_lanes(type);
     return numbers <= (i64)largest_side * largest_side && matrices >= LARGE_BATCH;

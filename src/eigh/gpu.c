@@ -6,7 +6,6 @@
 #include "eigh/memory.h"
 #include "eigh/plan.h"
 #include "eigh/run.h"
-#include "qr/blocked_memory.h"
 
 /* `form` has only what the kernel is compiled for, so that the rest makes no new kernels. */
 static kernel_spec spec_of(const char *file, shoal_type type, const eigh_job *job, eigh_form form,
@@ -58,7 +57,7 @@ static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh
         s->reduce = spec_of("eigh/gpu_reduce_blocked.c", type, job, (eigh_form){0}, reducing, (grid){0},
                             plan.reducing_bytes);
         s->vectors = spec_of("eigh/gpu_vectors_blocked.c", type, job, (eigh_form){0}, reflecting, (grid){0},
-                             REFLECTING_BYTES(size));
+                             reflecting_bytes(size));
         s->teams = 1;
         s->reflector_bytes = blocked_reflector_bytes(form.n, size);
         return;

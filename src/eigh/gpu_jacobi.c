@@ -83,8 +83,13 @@ INLINE void play_round(holding h, int round, real negligible) {
     barrier();
 }
 
-INLINE bool converges(const eigh_job *job, holding h, real negligible) {
+INLINE bool converges(const eigh_job *job, holding h, real largest) {
     ROLLED_FOR (int sweep = 0;; sweep++) {
+        real diagonal = 0;
+        ROLLED_FOR (int i = thread_index(); i < h.n; i += THREADS)
+            diagonal = larger(diagonal, absolute(real_part(*at(h.a, i, i))));
+        const real negligible =
+            negligible_square(job, largest, block_largest(diagonal, (real *)shared_memory()));
         bool large = false;
         ROLLED_FOR (walk w = start_walk(h.n, h.n); walking(w); w = advanced(w))
             large |= w.row != w.column && square_of(*at(h.a, w.row, w.column)) > negligible;
@@ -123,12 +128,12 @@ INLINE void run(const eigh_job *job, i64 worker) {
     ROLLED_FOR (i64 index = worker; index < job->batch.count; index += job->workers.count) {
         ROLLED_FOR (walk w = start_walk(even, even); walking(w); w = advanced(w)) {
             if (MAX(w.row, w.column) == n) *at(h.a, w.row, w.column) = scalar_of(0);
-            if (VECTORS) *at(h.z, w.row, w.column) = scalar_of(w.row == w.column);
+            if (VECTORS) *at(h.z, w.row, w.column) = one_if(w.row == w.column);
         }
         const measures m = take_scaled(job, index, h.a, n);
-        const int info = saw_non_finite(m.up * 0)                               ? NOT_FINITE
-                         : converges(job, h, negligible_square(job, m.largest)) ? 0
-                                                                                : NO_CONVERGENCE;
+        const int info = saw_non_finite(m.up * 0)       ? NOT_FINITE
+                         : converges(job, h, m.largest) ? 0
+                                                        : NO_CONVERGENCE;
         if (thread_index() == 0) store_info(&job->batch, &job->info, index, info);
         store_pairs(job, index, h, m.up, info);
     }

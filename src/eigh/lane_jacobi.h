@@ -26,10 +26,11 @@ INLINE void annihilate(holding h, int n, bool vectors, int p, int q, real least)
 
 /* Gives the lanes that have not converged. */
 INLINE mask jacobi(const eigh_job *job, holding h, int n, bool vectors, real largest) {
-    const real negligible = negligible_square(job, largest);
     if (vectors) set_identity(h.z, n);
     ROLLED_FOR (int sweep = 0;; sweep++) {
-        real worst = real_of(0);
+        real worst = real_of(0), diagonal = real_of(0);
+        SIZED_FOR (int q = 0; q < n; q++) diagonal = larger(diagonal, absolute(h.d[q]));
+        const real negligible = negligible_square(job, largest, diagonal);
         SIZED_FOR (int q = 1; q < n; q++)
             SIZED_FOR (int p = 0; p < q; p++) worst = larger(worst, square_of(*at(h.a, q, p)));
         if (!any(worst > negligible) || sweep == job->most_sweeps) return worst > negligible;

@@ -1,9 +1,7 @@
 /* What the GPU's larger kernels keep, which the host sizes launches and scratch by. */
 #pragma once
 #include "eigh/job.h"
-#include "kernel/tile.h"
-
-enum { WARP_ROOM_BYTES = 256 }; /* for block_reduce.h */
+#include "qr/blocked_memory.h"
 
 /* A copy of the matrix, two vectors and tau. */
 INLINE i64 blocked_reflector_bytes(i64 n, int element_bytes) {

@@ -31,7 +31,7 @@ INLINE void follow(view x, int length, leader first) {
                              ? scaled(conjugated(first.entry), moderate_inverse_root(square_of(first.entry)))
                              : from_real(with_sign_of(real_of(1), real_part(first.entry)));
     SIZED_FOR (int i = 0; i < length; i++) {
-        const scalar turned = plus_product(scalar_of(0), *at(x, i, 0), phase);
+        const scalar turned = added(multiplied(*at(x, i, 0), phase), scalar_of(0));
         *at(x, i, 0) = choose(first.row == i, from_real(real_part(turned)), turned);
     }
 }

@@ -5,7 +5,6 @@
 #include "device/cpu.h"
 #include "device/launch.h"
 #include "eigh/memory.h"
-#include "qr/blocked_memory.h"
 
 enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200, MOST_MERGED_ON_CHIP = 256 };
 
@@ -56,7 +55,7 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
     const int most = form.method == JACOBI ? MOST_IN_A_LANE * 2 / 3 : MOST_IN_A_LANE;
     if (n > 0 && (n <= ALWAYS_IN_LANES || held <= most)) {
         const occupancy blocks = lane_blocks(gpu, (int)held);
-        return (eigh_plan){LANE, .main = {blocks.threads, blocks.resident_blocks}};
+        return (eigh_plan){LANE, .main = {blocks.threads, blocks.resident_blocks, true}};
     }
     if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
     const eigh_plan blocks = plan_blocks(gpu, type, form);

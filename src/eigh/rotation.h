@@ -28,9 +28,10 @@ INLINE void rotate(scalar *x, scalar *y, real cosine, scalar sine) {
     *y = plus_inner(scaled(*y, cosine), sine, old);
 }
 
-/* The square of the size up to which Jacobi leaves an entry off the diagonal. */
-INLINE real negligible_square(const eigh_job *job, real largest) {
-    const real size = largest * (job->tolerance > 0 ? (number)job->tolerance : EPS);
+/* The square of the size up to which Jacobi leaves an entry off the diagonal. `largest` is of A's entries,
+   and `diagonal` of the present ones there, beside which rounding would swallow a smaller entry's shift. */
+INLINE real negligible_square(const eigh_job *job, real largest, real diagonal) {
+    const real size = larger(largest * larger(real_of((number)job->tolerance), real_of(EPS)), diagonal * EPS);
     return larger(size * size, real_of(LEAST_SQUARE));
 }
 

@@ -4,6 +4,12 @@
 #include "kernel/operand.h"
 #include "kernel/scalar.h"
 
+#if defined(FIXED_SIZES) || !defined(SIMD_LANES)
+#define IS_UNROLLED true /* and so makes one request for each element */
+#else
+#define IS_UNROLLED false
+#endif
+
 typedef struct {
     size_t input, output; /* addresses, which may pass the arrays' ends */
     size_t input_step, output_step, start;
@@ -22,14 +28,14 @@ INLINE prefetcher prefetcher_after(group g, const operand *input, const operand 
    last group's prefetcher, or one of zeros, tells how many there are. */
 INLINE void pace(prefetcher *ahead, group g, const operand *input, i64 input_bytes, const operand *output,
                  i64 output_bytes) {
-    const size_t requests = ahead->input_step ? (ahead->input - ahead->start) / ahead->input_step : 0;
-    *ahead = prefetcher_after(g, input, input, input_bytes);
-    ahead->output = prefetcher_after(g, output, output, output_bytes).output;
-#ifndef FIXED_SIZES
-    if (requests == 0) return;
-    ahead->input_step = CEIL_DIV((size_t)(g.count * input_bytes), requests);
-    ahead->output_step = CEIL_DIV((size_t)(g.count * output_bytes), requests);
-#endif
+    prefetcher next = prefetcher_after(g, input, input, input_bytes);
+    next.output = prefetcher_after(g, output, output, output_bytes).output;
+    if (!IS_UNROLLED && ahead->input != ahead->start) {
+        const size_t requests = (ahead->input - ahead->start) / ahead->input_step;
+        next.input_step = CEIL_DIV((size_t)(g.count * input_bytes), requests);
+        next.output_step = CEIL_DIV((size_t)(g.count * output_bytes), requests);
+    }
+    *ahead = next;
 }
 
 /* Makes a request once `known` has been computed. Without that tie the

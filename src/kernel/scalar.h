@@ -32,6 +32,7 @@ INLINE real imaginary_part(scalar x) { return (void)x, real_of(0); }
 
 INLINE scalar from_real(real x) { return make_scalar(x, real_of(0)); }
 INLINE scalar scalar_of(number x) { return make_scalar(real_of(x), real_of(0)); }
+INLINE scalar one_if(bool condition) { return scalar_of(condition ? 1 : 0); }
 INLINE real real_nan(void) { return from_bits(integer_of(0) + QUIET_NAN_BITS); }
 INLINE scalar scalar_nan(void) { return make_scalar(real_nan(), real_nan()); }
 INLINE scalar negated(scalar z) { return make_scalar(-real_part(z), -imaginary_part(z)); }
@@ -110,11 +111,13 @@ INLINE real largest_part(scalar z) {
 
 /* 1 / sqrt(x) = r (1 - e)^(-1/2), by as much of the series as the estimate r needs. */
 INLINE real moderate_inverse_root(real x) {
-    const real r = estimated_inverse_root(x), e = multiply_subtract(x * r, r, real_of(1));
+    const number coefficients[] = {0.5F, 0.375F, 0.3125F};
+    enum { TERMS = MANTISSA_BITS / INVERSE_ROOT_BITS };
+    const real r = estimated_inverse_root(x);
     if ((int)INVERSE_ROOT_BITS >= MANTISSA_BITS) return r;
-    real series = real_of((number)0.375);
-    if (3 * INVERSE_ROOT_BITS < MANTISSA_BITS) series = multiply_add(e, real_of((number)0.3125), series);
-    series = IS_DOUBLE ? multiply_add(e, series, real_of((number)0.5)) : real_of((number)0.5);
+    const real e = multiply_subtract(x * r, r, real_of(1));
+    real series = real_of(coefficients[TERMS - 1]);
+    UNROLLED_FOR (int k = TERMS - 2; k >= 0; k--) series = multiply_add(e, series, real_of(coefficients[k]));
     return multiply_add(r * e, series, r);
 }
 

@@ -36,7 +36,7 @@ INLINE view view_of(const batch_shape *batch, const operand *array, i64 index) {
 
 INLINE void set_identity(view x, int n) {
     SIZED_FOR (int i = 0; i < n; i++)
-        SIZED_FOR (int j = 0; j < n; j++) *at(x, i, j) = scalar_of((number)(i == j));
+        SIZED_FOR (int j = 0; j < n; j++) *at(x, i, j) = one_if(i == j);
 }
 
 /* Fills `x` with NaN in the lanes that failed. */

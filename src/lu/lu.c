@@ -65,9 +65,8 @@ static shoal_status run(const shoal_context *context, int task, substitution ste
     }
     if (c.op != SHOAL_NO_TRANSPOSE) {
         transpose_operand(&job.a);
-        job.form.steps =
-            make_substitution(steps.upper, steps.lower, steps.swaps ? UNSWAP_LAST : NO_SWAPS,
-                              c.op == SHOAL_CONJUGATE_TRANSPOSE && c.a->type != real_type(c.a->type));
+        job.form.steps = make_substitution(steps.upper, steps.lower, steps.swaps ? UNSWAP_LAST : NO_SWAPS,
+                                           c.op == SHOAL_CONJUGATE_TRANSPOSE && is_complex(c.a->type));
     }
     return (context->gpu ? run_lu_on_gpu : run_lu_on_cpu)(context, c.a->type, &job);
 }

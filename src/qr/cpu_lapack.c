@@ -34,10 +34,9 @@ static bool factor(const qr_job *job, i64 index, holding h) {
     if (copy_in(h.a, view_of(&job->batch, &job->a, index), rows, columns)) return false;
     int ignored = 0;
     ROUTINE(geqrf)(&rows, &columns, h.a.data, &h.leading, h.tau.data, h.work, &h.work_length, &ignored);
-    real probe = 0;
-    for (int j = 0; j < columns; j++) probe = probed(probe, *at(h.a, MIN(j, rows - 1), j));
-    for (int k = 0; k < MIN(rows, columns); k++) probe = probed(probe, *at(h.tau, k, 0));
-    return !saw_non_finite(probe);
+    bits_vector trace = trace_run(h.tau.data, MIN(rows, columns));
+    for (int j = 0; j < columns; j++) trace |= trace_run(at(h.a, 0, j), MIN(j + 1, rows));
+    return !shows_non_finite(trace);
 }
 
 static void store_unless(bool failed, view target, view source, int rows, int columns) {

@@ -42,7 +42,7 @@ shoal_status run_qr_on_gpu(const shoal_context *context, shoal_type type, qr_job
         return launch(context, &spec, job, CEIL_DIV(job->batch.count, grid_teams(plan.team, gpu->warp)));
     }
     kernel_spec spec = spec_of("qr/gpu_blocked.c", type, job, (qr_form){.task = form.task}, plan);
-    spec.shared_bytes = REFLECTING_BYTES(size);
+    spec.shared_bytes = reflecting_bytes(size);
     job->workers.scratch_bytes =
         ROUND_UP(((i64)form.rows * form.columns + reflector_count(form)) * size, 256);
     return launch_crew(context, &spec, job, job->batch.count, &job->workers);

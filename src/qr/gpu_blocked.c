@@ -14,17 +14,17 @@ INLINE void copy_matrix(view target, view source, int rows, int columns, bool tr
 
 /* One reflector at a time. Thread (g, j) has every PANEL-th row, from g, of column j. */
 INLINE void factor_panel(view a, scalar *tau, int rows, int count) {
-    reflecting_memory *m = on_chip();
+    const reflecting_memory m = on_chip();
     const int g = thread_index() / PANEL, j = thread_index() % PANEL;
     ROLLED_FOR (int k = 0; k < count; k++) {
         const reflector h = make_reflector(from(a, k, k), rows - k);
         const int end = j > k && j < count ? rows : 0;
         scalar sum = g == 0 && end ? *at(a, k, j) : scalar_of(0);
         FOR_BY_4 (int i = k + 1 + g; i < end; i += PANEL) sum = plus_inner(sum, *at(a, i, k), *at(a, i, j));
-        m->gram[g][j] = sum;
+        *at(m.gram, g, j) = sum;
         barrier();
-        sum = m->gram[0][j];
-        UNROLLED_FOR (int other = 1; other < PANEL; other++) sum = added(sum, m->gram[other][j]);
+        sum = *at(m.gram, 0, j);
+        UNROLLED_FOR (int other = 1; other < PANEL; other++) sum = added(sum, *at(m.gram, other, j));
         const scalar weight = multiplied(conjugated(h.tau), sum);
         FOR_BY_4 (int i = k + 1 + g; i < end; i += PANEL)
             *at(a, i, j) = minus_product(*at(a, i, j), *at(a, i, k), weight);
@@ -37,9 +37,9 @@ INLINE void factor_panel(view a, scalar *tau, int rows, int count) {
     }
 }
 
-/* Leaves geqrf's form, and gives a probe. A NaN or an Inf reaches the last entry of R in its column. */
+/* Leaves geqrf's form, and gives a probe. A NaN, an Inf or an overflow reaches R. */
 INLINE real factor(view a, scalar *tau, int rows, int columns) {
-    const view strip = make_view(&on_chip()->strip[0][0], STRIP_STEP, 1);
+    const view strip = on_chip().strip;
     ROLLED_FOR (int k = 0; k < MIN(rows, columns); k += PANEL) {
         const panel p = {from(a, k, k), rows - k, MIN(PANEL, MIN(rows, columns) - k)};
         const bool fits = p.rows <= STRIP;
@@ -49,8 +49,8 @@ INLINE real factor(view a, scalar *tau, int rows, int columns) {
         reflect(p, tau + k, from(a, k, k + p.count), columns - k - p.count, true);
     }
     real probe = 0;
-    ROLLED_FOR (int j = thread_index(); j < columns; j += THREADS)
-        probe = probed(probe, *at(a, MIN(j, rows - 1), j));
+    ROLLED_FOR (walk w = start_walk(MIN(rows, columns), columns); walking(w); w = advanced(w))
+        probe = probed(probe, *at(a, w.row, w.column));
     return probe;
 }
 
@@ -65,20 +65,21 @@ INLINE real probe_reflectors(view v, const scalar *tau, int rows, int count) {
 INLINE void run_matrix(const qr_job *job, qr_form form, i64 index, scalar *scratch) {
     const int rows = form.rows, columns = form.columns, steps = reflector_count(form);
     const view a = make_view(scratch, columns, 1), tau = make_view(scratch + (i64)rows * columns, 1, 1);
-    const view outer_tau = view_of(&job->batch, &job->tau, index), q = view_of(&job->batch, &job->q, index);
+    const view q = view_of(&job->batch, &job->q, index);
     copy_matrix(a, view_of(&job->batch, &job->a, index), rows, columns, false, false);
-    if (TASK == Q_FROM_REFLECTORS) copy_matrix(tau, outer_tau, steps, 1, false, false);
+    if (TASK == Q_FROM_REFLECTORS)
+        copy_matrix(tau, view_of(&job->batch, &job->tau, index), steps, 1, false, false);
     const bool failed =
         barrier_any(saw_non_finite(TASK == Q_FROM_REFLECTORS ? probe_reflectors(a, tau.data, rows, steps)
                                                              : factor(a, tau.data, rows, columns)));
     if (thread_index() == 0) store_info(&job->batch, &job->info, index, failed ? NOT_FINITE : 0);
-    if (TASK == REFLECTORS) copy_matrix(outer_tau, tau, steps, 1, false, failed);
+    if (TASK == REFLECTORS) copy_matrix(view_of(&job->batch, &job->tau, index), tau, steps, 1, false, failed);
     if (TASK != Q_FROM_REFLECTORS)
         copy_matrix(view_of(&job->batch, &job->r, index), a, r_rows(form), columns, TASK != REFLECTORS,
                     failed);
     if (!forms_q(form)) return;
     ROLLED_FOR (walk w = start_walk(rows, form.q_columns); walking(w); w = advanced(w))
-        *at(q, w.row, w.column) = failed ? scalar_nan() : scalar_of(w.row == w.column);
+        *at(q, w.row, w.column) = failed ? scalar_nan() : one_if(w.row == w.column);
     barrier();
     if (!failed) apply_reflectors(a, tau.data, rows, steps, q, form.q_columns, true);
 }

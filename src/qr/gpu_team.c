@@ -21,9 +21,8 @@ INLINE void take_step(column *a, stage s, int k, reflector *own) {
     }
 }
 
-/* Leaves geqrf's form, and gives a probe. A NaN or an Inf reaches the last entry of R in its column. */
+/* Leaves geqrf's form, and gives a probe. A NaN, an Inf or an overflow reaches R. */
 INLINE real factor(column *a, scalar *tau) {
-    real probe = 0;
     reflector own = no_reflector();
     UNROLLED_FOR (int first = 0; first < STEPS; first += STAGE) {
         const stage s = stage_at(first, STEPS, 0);
@@ -35,9 +34,11 @@ INLINE real factor(column *a, scalar *tau) {
                 column_before(s.slot, STEPS))
                 a[s.slot].at[i] = from_real(own.beta);
         tau[s.slot] = own.tau;
-        probe = probed(probe, from_real(own.beta));
     }
-    UNROLLED_FOR (int j = STEPS / COLUMN_LANES; j < HELD; j++) probe = probed(probe, a[j].at[SLOTS - 1]);
+    real probe = 0;
+    UNROLLED_FOR (int j = 0; j < HELD; j++)
+        UNROLLED_FOR (int i = 0; i < SLOTS; i++)
+            if (i * ROW_LANES < (j + 1) * COLUMN_LANES) probe = probed(probe, a[j].at[i]);
     return probe;
 }
 
@@ -84,7 +85,7 @@ INLINE void run(const qr_job *job, i64 block) {
     barrier();
     UNROLLED_FOR (int j = 0; j < HELD_OF_Q; j++)
         UNROLLED_FOR (int i = 0; i < SLOTS; i++)
-            q[j].at[i] = scalar_of(lies_below(i, j, -1) && !lies_below(i, j, 0));
+            q[j].at[i] = one_if(lies_below(i, j, -1) && !lies_below(i, j, 0));
     apply_reflectors(shared_memory(), STEPS, 0, q, Q_COLUMNS, true);
     store_held(g, &job->q, Q_LAYOUT, q, ROWS, Q_COLUMNS, false, failed);
 }

@@ -9,10 +9,14 @@ typedef struct {
     scalar *tau;
 } holding;
 
-/* Nothing skips a product with zero, so a NaN or an Inf reaches the last entry of R in its column. */
+/* A NaN or an Inf anywhere in a column reaches R, as does an overflow. */
 INLINE real probe_factors(view a, qr_form form) {
     real probe = real_of(0);
-    SIZED_FOR (int j = 0; j < form.columns; j++) probe = probed(probe, *at(a, MIN(j, form.rows - 1), j));
+    SIZED_FOR (int i = 0; i < reflector_count(form); i++) {
+        real row_probe = real_of(0); /* short chains, which a CPU overlaps */
+        SIZED_FOR (int j = i; j < form.columns; j++) row_probe = probed(row_probe, *at(a, i, j));
+        probe += row_probe;
+    }
     return probe;
 }
 

@@ -122,7 +122,7 @@ INLINE void factor(view a, scalar *tau, int rows, int columns, prefetcher *ahead
 INLINE void form_q(view a, const scalar *tau, int rows, int columns, int steps, prefetcher *ahead) {
     const int whole = paneled(rows, steps);
     SIZED_FOR (int i = 0; i < rows; i++)
-        SIZED_FOR (int j = MIN(i + 1, steps); j < columns; j++) *at(a, i, j) = scalar_of((number)(i == j));
+        SIZED_FOR (int j = MIN(i + 1, steps); j < columns; j++) *at(a, i, j) = one_if(i == j);
     SIZED_FOR (int k = steps - 1; k >= 0; k--) {
         const int end = k < whole ? ROUND_UP(k + 1, PANEL) : columns;
         if (k < whole && k + 1 == end) reflect_later(a, tau, rows, end - PANEL, PANEL, false, columns, ahead);

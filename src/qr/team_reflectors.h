@@ -76,7 +76,7 @@ INLINE void put_reflectors(char *memory, const column *v, const scalar *tau, int
         if (!column_before(j, steps)) break;
         scalar *part = own_part(team_line(memory, steps + 1, held_column(j)));
         UNROLLED_FROM (i, stage_at(j * COLUMN_LANES, steps, offset).top, SLOTS)
-            part[i] = choose(lies_below(i, j, offset), v[j].at[i], scalar_of(lies_below(i, j, offset - 1)));
+            part[i] = choose(lies_below(i, j, offset), v[j].at[i], one_if(lies_below(i, j, offset - 1)));
         if (row_lane() == 0) team_line(memory, steps + 1, steps)[held_column(j)] = tau[j];
     }
 }

@@ -11,6 +11,9 @@ enum {
     UNIT = FETCH_BYTES / ELEMENT_BYTES /* elements in one fetch */
 };
 
+/* Warps read whole fragments of rows, and a panel has room for that only if patches start at fragments. */
+typedef char patches_fit[(PATCHES == 1 && !GRIDDED) || PATCH % FRAGMENT == 0 ? 1 : -1];
+
 INLINE tiling_memory memory_plan(void) {
     const tiling t = {PATCH, PATCHES, GRIDDED, STREAMED};
     return tiling_memory_of(t, DEPTH, A_LAYOUT, ELEMENT_BYTES);

@@ -21,8 +21,6 @@ static const tile_shape real_shapes[] = {{40, 0, 1},  {48, 24, 2},  {64, 32, 2},
 static const tile_shape complex_shapes[] = {{24, 0, 1},  {32, 16, 2}, {48, 16, 3},        {64, 16, 4},
                                             {72, 24, 3}, {96, 32, 3}, {MOST_ROWS, 32, 2}, {MOST_ROWS, 16, 2}};
 
-static bool is_complex(shoal_type type) { return type != real_type(type); }
-
 /* Sums are float64: four registers for each fragment, and two for each that is along a side. */
 static int tile_registers(tiling t, shoal_type type) {
     const int side = CEIL_DIV(t.patch, 8), held = t.patches == 1 ? (int)triangle_count(side) : side * side;

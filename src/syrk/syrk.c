@@ -13,8 +13,6 @@ typedef struct {
 } call;
 
 static bool is_zero(shoal_complex z) { return z.real == 0 && z.imaginary == 0; }
-static bool is_complex(shoal_type type) { return type != real_type(type); }
-
 static shoal_status check_weight(const char *name, shoal_complex z, shoal_type type) {
     if (z.imaginary == 0 || is_complex(type)) return SHOAL_OK;
     return fail(SHOAL_INVALID_ARGUMENT, "%s has the imaginary part %g, but a has type %s", name, z.imaginary,
@@ -46,19 +44,13 @@ static shoal_status bind_call(const shoal_context *context, call c, syrk_job *jo
     return bind_arguments(context, list, count, &job->batch);
 }
 
-static void transpose(operand *array) {
-    const i64 row_step = array->row_step;
-    array->row_step = array->column_step;
-    array->column_step = row_step;
-}
-
 /* With B = Aᵀ, Aᴴ A is the conjugate of B Bᴴ. So is the transpose of any such product, whose lower triangle
    is the product's upper one. */
 static void reduce(call c, syrk_job *job) {
     const bool transposed = c.op != SHOAL_NO_TRANSPOSE, upper = c.triangle == SHOAL_UPPER;
-    if (transposed) transpose(&job->a);
-    if (upper) transpose(&job->c);
-    if (upper) transpose(&job->result);
+    if (transposed) transpose_operand(&job->a);
+    if (upper) transpose_operand(&job->c);
+    if (upper) transpose_operand(&job->result);
     if (is_zero(c.alpha)) job->k = 0;
     if (is_zero(c.beta)) job->c = job->result; /* never read, but a valid address */
     if (job->k == 0) {
