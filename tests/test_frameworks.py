@@ -1,5 +1,7 @@
 """PyTorch, JAX and CuPy arrays, on the CPU and on a GPU if there is one."""
 
+import gc
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -162,14 +164,19 @@ def test_jax_does_not_flush_subnormals():
     assert (np.asarray(shoal.solve(jax.numpy.asarray(tiny), tiny)) == np.eye(2)).all()
 
 
+def captured(torch, function):
+    gc.collect()  # freeing what earlier tests left on the GPU would end a capture
+    graph = torch.cuda.CUDAGraph()
+    with torch.cuda.graph(graph):
+        return graph, function()
+
+
 @pytest.mark.parametrize("n", [3, 20, 141])
 def test_torch_graph_replays_with_new_input(n):
     """The first call of the shape, which compiles, is the one that is captured."""
     torch = need("torch", "cuda")
     a, b = (torch.zeros(50, n, columns, device="cuda") for columns in (n, 5))
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        x = shoal.solve(a, b)
+    graph, x = captured(torch, lambda: shoal.solve(a, b))
     for seed in range(2):
         a.copy_(torch.tensor(well_conditioned(50, n, np.float32, seed)))
         b.normal_()
@@ -182,9 +189,7 @@ def test_torch_graph_replays_eigh(n):
     """The larger size takes scratch, which then belongs to the graph."""
     torch = need("torch", "cuda")
     a = torch.zeros(1000, n, n, device="cuda")
-    graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
-        results = shoal.eigh(a)
+    graph, results = captured(torch, lambda: shoal.eigh(a))
     for seed in range(2):
         a.copy_(torch.tensor(hermitian(normal(a.shape, np.float32, seed))))
         graph.replay()

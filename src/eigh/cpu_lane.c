@@ -11,6 +11,6 @@ void CPU_KERNEL(eigh_lanes)(const void *work, i64 first, i64 count, void *scratc
                        (real *)(elements + m.d_at), (real *)(elements + m.e_at), elements + m.tau_at};
     for (i64 done = 0; done < count; done += LANES) {
         const group g = {&job->batch, first + done, (int)MIN(LANES, count - done)};
-        run_lanes(job, job->form, g, h);
+        run_lanes(job, job->form, g, &h, 1);
     }
 }

@@ -10,15 +10,17 @@
 INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
     eigh_job job = *(const eigh_job *)work; /* a copy, which no store can be thought to change */
     job.form.n = n;
-    i64 done = 0;
-    for (; done + LANES <= count; done += LANES) {
-        scalar a[MOST_FIXED_SIZE * MOST_FIXED_SIZE], z[MOST_FIXED_SIZE * MOST_FIXED_SIZE] = {0};
-        scalar tau[MOST_FIXED_SIZE];
+    const int groups = n > 2 && !IS_COMPLEX && VECTOR_REGISTERS == 32 ? MOST_GROUPS : 1;
+    struct {
+        scalar a[MOST_FIXED_SIZE * MOST_FIXED_SIZE], z[MOST_FIXED_SIZE * MOST_FIXED_SIZE],
+            tau[MOST_FIXED_SIZE];
         real d[MOST_FIXED_SIZE], e[MOST_FIXED_SIZE];
-        const holding h = {make_view(a, n, 1), make_view(z, n, 1), d, e, tau};
-        const group g = {&job.batch, first + done, LANES};
-        run_lanes(&job, job.form, g, h);
-    }
+    } one = {0}, two = {0};
+    const holding h[MOST_GROUPS] = {{make_view(one.a, n, 1), make_view(one.z, n, 1), one.d, one.e, one.tau},
+                                    {make_view(two.a, n, 1), make_view(two.z, n, 1), two.d, two.e, two.tau}};
+    i64 done = 0;
+    for (; done + groups * LANES <= count; done += groups * LANES)
+        run_lanes(&job, job.form, (group){&job.batch, first + done, LANES}, h, groups);
     return done;
 }
 

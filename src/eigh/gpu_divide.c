@@ -154,6 +154,7 @@ INLINE void merge_column(team t, int level, int j, bool present) {
             else
                 *at(result, first + top + i, 0) = failed ? scalar_nan() : from_real(sums[i] * factor);
         }
+        if (ROWS && level && turn) barrier(); /* the next chunk may reach past its half, into these rows */
     }
 }
 

@@ -64,49 +64,77 @@ INLINE void rotate_neighbours(view z, int n, int k, real cosine, real sine) {
     }
 }
 
-/* T - shift = Q L, and then T = L Q + shift, on rows from `top`, in the `active` lanes. The shift is
-   explicit, so a sweep passes through negligible entries, and lanes need not agree on where those are. */
-INLINE void sweep(holding h, int n, bool vectors, int top, real negligible, mask active) {
+/* A sweep is T - shift = Q L, and then T = L Q + shift, on rows from `top`, in the `active` lanes. The shift
+   is explicit, so it passes through negligible entries, and lanes need not agree on where those are. */
+typedef struct {
+    mask active;
+    real negligible, shift;
+    real cosine, sine, pivot, corner; /* of the latest rotation, and the diagonal entries that it left */
+} sweep;
+
+INLINE sweep start_sweep(holding h, int n, int top, real negligible) {
+    const mask active = absolute(h.e[top]) > negligible;
     const real half_gap = (h.d[top + 1] - h.d[top]) / 2, square = h.e[top] * h.e[top];
     const real radius_square = multiply_add(half_gap, half_gap, square);
     const real radius = radius_square * moderate_inverse_root(radius_square);
     const real wilkinson = h.d[top] + (half_gap + select_real(half_gap < 0, radius, -radius));
-    const real shift = select_real(active, wilkinson, real_of(0));
-
-    real cosine = real_of(1), sine = real_of(0), pivot = h.d[n - 1] - shift, corner = pivot;
-    SIZED_FOR (int i = n - 2; i >= top; i--) {
-        const real e = h.e[i], carried = cosine * e, squares = multiply_add(pivot, pivot, e * e);
-        const mask coupled = active & (absolute(e) > negligible);
-        const real inverse = moderate_inverse_root(squares), last_corner = corner;
-        if (i < n - 2)
-            h.e[i + 1] =
-                select_real(active, sine * select_real(coupled, squares * inverse, pivot), h.e[i + 1]);
-        const real shifted = h.d[i] - shift, unscaled = multiply_subtract(e, carried, pivot * shifted);
-        cosine = select_real(coupled, pivot * inverse, real_of(1));
-        sine = select_real(coupled, e * inverse, real_of(0));
-        pivot = select_real(coupled, unscaled * inverse, shifted);
-        corner = cosine * pivot;
-        h.d[i + 1] = last_corner + (h.d[i] - corner);
-        if (vectors) rotate_neighbours(h.z, n, i, cosine, sine);
-    }
-    h.e[top] = select_real(active, sine * pivot, h.e[top]);
-    h.d[top] = corner + shift;
+    const real shift = select_real(active, wilkinson, real_of(0)), pivot = h.d[n - 1] - shift;
+    const sweep s = {active, negligible, shift, real_of(1), real_of(0), pivot, pivot};
+    return s;
 }
 
-/* Gives the lanes that have not converged. */
-INLINE mask diagonalise(holding h, int n, bool vectors) {
-    enum { MOST_SWEEPS = 30 }; /* for each eigenvalue */
-    real norm = real_of(0), worst = real_of(0);
+/* Rotates rows i and i + 1. */
+INLINE void advance(sweep *s, holding h, int n, bool vectors, int i) {
+    const real e = h.e[i], shifted = h.d[i] - s->shift, last_corner = s->corner;
+    const real squares = multiply_add(s->pivot, s->pivot, e * e), inverse = moderate_inverse_root(squares);
+    const real unscaled = multiply_subtract(e, s->cosine * e, s->pivot * shifted);
+    const mask coupled = s->active & (absolute(e) > s->negligible);
+    if (i < n - 2)
+        h.e[i + 1] =
+            select_real(s->active, s->sine * select_real(coupled, squares * inverse, s->pivot), h.e[i + 1]);
+    s->cosine = select_real(coupled, s->pivot * inverse, real_of(1));
+    s->sine = select_real(coupled, e * inverse, real_of(0));
+    s->pivot = select_real(coupled, unscaled * inverse, shifted);
+    s->corner = s->cosine * s->pivot;
+    h.d[i + 1] = last_corner + (h.d[i] - s->corner);
+    if (vectors) rotate_neighbours(h.z, n, i, s->cosine, s->sine);
+}
+
+INLINE void end_sweep(sweep s, holding h, int top) {
+    h.e[top] = select_real(s.active, s.sine * s.pivot, h.e[top]);
+    h.d[top] = s.corner + s.shift;
+}
+
+INLINE real negligible_in(holding h, int n) {
+    real norm = real_of(0);
     SIZED_FOR (int i = 0; i < n; i++) {
         const real before = i ? absolute(h.e[i - 1]) : real_of(0);
         norm = larger(norm, before + absolute(h.d[i]) + (i < n - 1 ? absolute(h.e[i]) : real_of(0)));
     }
-    const real negligible = norm * EPS; /* with less, rounding could swallow a shift's effect */
-    SIZED_FOR (int top = 0; top < n - 2; top++) {
-        ROLLED_FOR (int turn = 0; turn < MOST_SWEEPS && any(absolute(h.e[top]) > negligible); turn++)
-            sweep(h, n, vectors, top, negligible, absolute(h.e[top]) > negligible);
-        worst = larger(worst, absolute(h.e[top]));
+    return norm * EPS; /* with less, rounding could swallow a shift's effect */
+}
+
+enum { MOST_GROUPS = 2 };
+
+/* Sweeps until e[top] is negligible. A sweep is one long chain, so a CPU overlaps those of several groups. */
+INLINE void split_off(const holding *h, int groups, int n, bool vectors, int top, const real *negligible) {
+    enum { MOST_SWEEPS = 30 };
+    ROLLED_FOR (int turn = 0; turn < MOST_SWEEPS; turn++) {
+        mask coupled = absolute(h[0].e[top]) > negligible[0];
+        UNROLLED_FOR (int g = 1; g < groups; g++) coupled |= absolute(h[g].e[top]) > negligible[g];
+        if (!any(coupled)) return;
+        sweep s[MOST_GROUPS];
+        UNROLLED_FOR (int g = 0; g < groups; g++) s[g] = start_sweep(h[g], n, top, negligible[g]);
+        SIZED_FOR (int i = n - 2; i >= top; i--)
+            UNROLLED_FOR (int g = 0; g < groups; g++) advance(&s[g], h[g], n, vectors, i);
+        UNROLLED_FOR (int g = 0; g < groups; g++) end_sweep(s[g], h[g], top);
     }
+}
+
+/* Solves the last 2×2 block, and gives the lanes that have not converged. */
+INLINE mask end_iteration(holding h, int n, bool vectors, real negligible) {
+    real worst = real_of(0);
+    SIZED_FOR (int top = 0; top < n - 2; top++) worst = larger(worst, absolute(h.e[top]));
     if (n > 1) {
         const real e = h.e[n - 2];
         const angle turn = diagonalising(h.d[n - 2], h.d[n - 1], e * e, absolute(e) > negligible);

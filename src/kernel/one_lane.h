@@ -35,13 +35,13 @@ INLINE real multiply_subtract(real a, real b, real c) { return MATH(fma)(-a, b, 
 INLINE real square_root(real x) { return MATH(sqrt)(x); }
 INLINE real logarithm(real x) { return MATH(log)(x); }
 
-INLINE real larger(real a, real b) { return MATH(fmax)(a, b); } /* either, if one is NaN */
 INLINE real with_sign_of(real size, real sign) { return MATH(copysign)(size, sign); }
 
 /* "Moderate" arguments and their results are normal numbers. These skip the branches that a full division or
    root takes for others. */
 #ifdef __CUDACC__
 enum { INVERSE_ROOT_BITS = 20 };
+INLINE real larger(real a, real b) { return MATH(fmax)(a, b); } /* either, if one is NaN */
 
 /* Within about an ulp. */
 INLINE real rough_reciprocal(real x) {
@@ -72,6 +72,7 @@ INLINE real estimated_inverse_root(real x) {
 }
 #else
 enum { INVERSE_ROOT_BITS = MANTISSA_BITS };
+INLINE real larger(real a, real b) { return a > b ? a : b; } /* fmax would be a call */
 INLINE real rough_reciprocal(real x) { return 1 / x; }
 INLINE real moderate_reciprocal(real x) { return 1 / x; }
 INLINE real estimated_inverse_root(real x) { return 1 / square_root(x); }
