@@ -165,9 +165,10 @@ def test_jax_does_not_flush_subnormals():
 
 
 def captured(torch, function):
-    gc.collect()  # freeing what earlier tests left on the GPU would end a capture
+    """Freeing what earlier tests left on the GPU would end a capture, as would JAX's own threads."""
+    gc.collect()
     graph = torch.cuda.CUDAGraph()
-    with torch.cuda.graph(graph):
+    with torch.cuda.graph(graph, capture_error_mode="thread_local"):
         return graph, function()
 
 
