@@ -44,10 +44,11 @@ shoal_status shoal_set_stream(shoal_context *context, void *stream);
 /* CPU: use at most `threads` threads. 0, the initial value, follows OpenMP's setting. */
 shoal_status shoal_set_threads(shoal_context *context, int threads);
 
-/* GPU: where scratch comes from. Matrices that fit on chip need none, and a call takes at most 256 MiB or,
-   if that is more, one matrix and its pivots. A call releases its scratch as soon as its work is enqueued, so
-   the allocator must order any reuse after that work on `stream`. `allocate` returns memory aligned to 16
-   bytes, or NULL. With NULL functions, the initial value, scratch comes from a stream-ordered pool. */
+/* GPU: where scratch comes from. Small matrices need none, and a call takes at most 256 MiB or,
+   if that is more, a little over one matrix (eigh: two). A call releases its scratch as soon as its work is
+   enqueued, so the allocator must order any reuse after that work on `stream`. `allocate` returns memory
+   aligned to 16 bytes, or NULL. With NULL functions, the initial value, scratch comes from a stream-ordered
+   pool. */
 typedef struct {
     void *(*allocate)(void *state, size_t bytes, void *stream);
     void (*release)(void *state, void *memory, size_t bytes, void *stream);
