@@ -57,4 +57,11 @@ INLINE void prefetch_element(prefetcher *ahead, scalar known) {
     ahead->output += ahead->output_step;
 }
 
+#ifdef SIMD_LANES
+/* Transposing takes long enough that prefetching has to go on meanwhile. */
+INLINE void prefetch_for_square(prefetcher *ahead) {
+    UNROLLED_FOR (int e = 0; e < CEIL_DIV(LANES / PARTS, 3); e++) prefetch_element(ahead, scalar_of(0));
+}
+#endif
+
 #define NO_PREFETCH ((prefetcher *)0)

@@ -45,11 +45,6 @@ INLINE void move_square(direction way, const places *p, i64 offset, scalar *held
     }
 }
 
-/* Transposing takes long enough that prefetching has to go on meanwhile. */
-INLINE void prefetch_for_square(prefetcher *ahead) {
-    UNROLLED_FOR (int e = 0; e < CEIL_DIV(LANES / PARTS, 3); e++) prefetch_element(ahead, scalar_of(0));
-}
-
 /* `length` adjacent elements of each matrix, to or from held[0], held[step], ... `ahead` may be NULL. */
 INLINE void move_run(direction way, const places *p, i64 offset, scalar *held, i64 step, i64 length,
                      prefetcher *ahead) {
