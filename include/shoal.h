@@ -30,15 +30,16 @@ const char *shoal_version(void);
 /* A device and a stream. Threads may share a context, but must not change its settings meanwhile. */
 typedef struct shoal_context shoal_context;
 
-/* `device` is "cpu", "cuda:N" ("cuda" is "cuda:0"), or NULL for the first usable GPU and else the CPU. */
+/* `device` is "cpu", "cuda:N" or "hip:N" (with no number, 0), or NULL for the first usable GPU and else the
+ * CPU. */
 shoal_status shoal_open(const char *device, shoal_context **context);
 void shoal_close(shoal_context *context);
 
 /* The name that opens the same device. It lives as long as the context. */
 const char *shoal_device(const shoal_context *context);
 
-/* GPU: later calls enqueue on `stream`, a CUstream or cudaStream_t of the device's primary context.
-   NULL, the initial value, is the legacy default stream. */
+/* GPU: later calls enqueue on `stream`, a hipStream_t, or a CUstream or cudaStream_t of the device's primary
+   context. NULL, the initial value, is the legacy default stream. */
 shoal_status shoal_set_stream(shoal_context *context, void *stream);
 
 /* CPU: use at most `threads` threads. 0, the initial value, follows OpenMP's setting. */
@@ -66,7 +67,7 @@ shoal_status shoal_wait(shoal_context *context);
 /* ---- Arrays ---- */
 
 /* Complex numbers are (real, imaginary) pairs. */
-typedef enum { SHOAL_NO_TYPE, SHOAL_F32, SHOAL_F64, SHOAL_C64, SHOAL_C128, SHOAL_I32 } shoal_type;
+typedef enum { SHOAL_NO_TYPE, SHOAL_F32, SHOAL_F64, SHOAL_C64, SHOAL_C128, SHOAL_I32, SHOAL_I64 } shoal_type;
 
 enum { SHOAL_MAX_DIMS = 8 };
 
@@ -102,7 +103,9 @@ shoal_array shoal_none(void);
 enum {
     SHOAL_INFO_NOT_FINITE = -1,     /* NaN or Inf in the part that is read, or a factor that overflowed */
     SHOAL_INFO_NO_CONVERGENCE = -2, /* an iteration reached its cap */
-    SHOAL_INFO_BAD_PIVOTS = -3      /* a given pivot is not a row number */
+    SHOAL_INFO_BAD_PIVOTS = -3,     /* a given pivot is not a row number */
+    SHOAL_INFO_BAD_OFFSETS =
+        -4 /* VBE offsets or sizes that are negative, disagree or do not fit their bits */
 };
 
 typedef enum { SHOAL_NO_TRANSPOSE, SHOAL_TRANSPOSE, SHOAL_CONJUGATE_TRANSPOSE } shoal_transpose;
@@ -196,6 +199,37 @@ shoal_status shoal_syrk(shoal_context *context, shoal_triangle triangle, shoal_t
    kinds of transpose, are the same. */
 shoal_status shoal_herk(shoal_context *context, shoal_triangle triangle, shoal_transpose op, double alpha,
                         double beta, shoal_array a, shoal_array c, shoal_array result);
+
+/* pointers[i] = the address of matrix i of `a`, in row-major order of its batch dimensions, as cuBLAS's
+   batched routines take them. `pointers` is on the context's device, with room for one for each matrix. */
+shoal_status shoal_batch_pointers(shoal_context *context, shoal_array a, void **pointers);
+
+/* ---- Variable batch size embedding (VBE) metadata ----
+
+   Rank r of R sends B[t][r] samples for feature t of T, which has width D[t]. These arrays have no batch
+   dimensions. Bad contents are SHOAL_INVALID_ARGUMENT on the CPU. A GPU call cannot wait to find them, and
+   sets `info`, one int32 or shoal_none(), to SHOAL_INFO_BAD_OFFSETS. */
+
+/* The running sums, from 0, that shoal_generate_vbe_metadata takes. `batch_sizes` is T×R and `widths` has T
+   entries, each int32 or int64. The outputs are
+     feature_offsets  int32, T + 1      of each feature's samples
+     rank_offsets     int32, T×(R + 1)  of B[t][:], in row t
+     output_offsets   int64, R T + 1    of B[t][r] D[t], at index r T + t
+     width_offsets    int32, T + 1      of D */
+shoal_status shoal_vbe_offsets(shoal_context *context, shoal_array batch_sizes, shoal_array widths,
+                               shoal_array feature_offsets, shoal_array rank_offsets,
+                               shoal_array output_offsets, shoal_array width_offsets, shoal_array info);
+
+/* FBGEMM's map from samples, in order of feature and then rank, to the output. For sample b of rank r, which
+   is sample s of feature t, and i = feature_offsets[t] + s: row_output_offsets[i] = output_offsets[r T + t] +
+   b D[t]   (int64) b_t_map[i] = t << sample_bits | s                          (int32) With `nobag` every D[t]
+   is `width`, and `width_offsets` is ignored. `block_starts`, int64 R×T, takes the place of `output_offsets`
+   unless it is shoal_none() or empty. Bad offsets make a GPU's row offsets -1. */
+shoal_status shoal_generate_vbe_metadata(shoal_context *context, int nobag, int width, int sample_bits,
+                                         shoal_array feature_offsets, shoal_array rank_offsets,
+                                         shoal_array output_offsets, shoal_array width_offsets,
+                                         shoal_array block_starts, shoal_array row_output_offsets,
+                                         shoal_array b_t_map, shoal_array info);
 
 #pragma GCC visibility pop
 #ifdef __cplusplus

@@ -21,16 +21,19 @@ from shoal._lu import (
 )
 from shoal._qr import QRResult, geqrf, orgqr, qr, ungqr
 from shoal._syrk import syrk
+from shoal._vbe import VBEMetadata, generate_vbe_metadata, vbe_metadata
 
 __version__ = version()
 __all__ = [
     "EighResult",
     "QRResult",
     "SlogdetResult",
+    "VBEMetadata",
     "det",
     "devices",
     "eigh",
     "eigvalsh",
+    "generate_vbe_metadata",
     "geqrf",
     "inv",
     "lu_factor",
@@ -43,4 +46,5 @@ __all__ = [
     "solve_triangular",
     "syrk",
     "ungqr",
+    "vbe_metadata",
 ]

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 MAX_DIMS = 8
-TYPE_CODES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4, "int32": 5}
+TYPE_CODES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4, "int32": 5, "int64": 6}
 ERRORS = {1: ValueError, 3: MemoryError}
 
 Options = tuple[complex, ...]  # enumerations, counts and real numbers too
@@ -51,6 +51,8 @@ OPERATIONS = {
     "eigvalsh": Signature((c_int, c_int, c_double, c_int), 3),
     "syrk": Signature((c_int, c_int, Complex, Complex), 3),
     "herk": Signature((c_int, c_int, c_double, c_double), 3),
+    "vbe_offsets": Signature((), 7),
+    "generate_vbe_metadata": Signature((c_int, c_int, c_int), 8),
 }
 
 
@@ -110,6 +112,7 @@ def load(path: Path) -> ctypes.CDLL:
         "free": [c_void_p],
         "copy": [c_void_p, c_void_p, c_size_t],
         "wait": [],
+        "batch_pointers": [View, c_void_p],
     }
     for name, (options, arrays) in OPERATIONS.items():
         after_context[name] = [*options, *[View] * arrays]
@@ -151,12 +154,13 @@ def version() -> str:
 
 
 def devices() -> list[str]:
-    """The devices that Shoal can open: "cpu", then "cuda:0", "cuda:1" and so on."""
+    """The devices that Shoal can open: "cpu", then "cuda:0", "cuda:1" and so on, and likewise "hip:0"."""
     found = ["cpu"]
-    for ordinal in itertools.count():
-        try:
-            Context(f"cuda:{ordinal}")
-        except RuntimeError:
-            break
-        found.append(f"cuda:{ordinal}")
+    for driver in ("cuda", "hip"):
+        for ordinal in itertools.count():
+            try:
+                Context(f"{driver}:{ordinal}")
+            except RuntimeError:
+                break
+            found.append(f"{driver}:{ordinal}")
     return found

@@ -9,9 +9,13 @@ static const struct {
     int size;
     shoal_type real;
 } types[] = {
-    [SHOAL_NO_TYPE] = {"no known type", 0, SHOAL_F32}, [SHOAL_F32] = {"float32", 4, SHOAL_F32},
-    [SHOAL_F64] = {"float64", 8, SHOAL_F64},           [SHOAL_C64] = {"complex64", 8, SHOAL_F32},
-    [SHOAL_C128] = {"complex128", 16, SHOAL_F64},      [SHOAL_I32] = {"int32", 4, SHOAL_I32},
+    [SHOAL_NO_TYPE] = {"no known type", 0, SHOAL_F32},
+    [SHOAL_F32] = {"float32", 4, SHOAL_F32},
+    [SHOAL_F64] = {"float64", 8, SHOAL_F64},
+    [SHOAL_C64] = {"complex64", 8, SHOAL_F32},
+    [SHOAL_C128] = {"complex128", 16, SHOAL_F64},
+    [SHOAL_I32] = {"int32", 4, SHOAL_I32},
+    [SHOAL_I64] = {"int64", 8, SHOAL_I64},
 };
 
 static unsigned type_index(shoal_type type) { return (unsigned)type < LENGTH(types) ? (unsigned)type : 0; }

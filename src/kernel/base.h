@@ -58,4 +58,4 @@ typedef long long i64;
 enum { MOST_ROWS = 2147000000 };
 
 /* Values of `info`, as in shoal.h. */
-enum { NOT_FINITE = -1, NO_CONVERGENCE = -2, BAD_PIVOTS = -3 };
+enum { NOT_FINITE = -1, NO_CONVERGENCE = -2, BAD_PIVOTS = -3, BAD_OFFSETS = -4 };

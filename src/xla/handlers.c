@@ -6,7 +6,7 @@
 #include "kernel/base.h"
 #include "xla/ffi/api/c_api.h"
 
-enum { MOST_OPTIONS = 4, MOST_ARRAYS = 5 };
+enum { MOST_OPTIONS = 4, MOST_ARRAYS = 8 };
 
 /* An operation's arguments in the order of shoal.h: its options, its inputs, then its outputs. */
 typedef struct {
@@ -72,6 +72,16 @@ static shoal_status herk(const call *c) {
                       c->array[0], c->array[1], c->array[2]);
 }
 
+static shoal_status vbe_offsets(const call *c) {
+    const shoal_array *x = c->array;
+    return shoal_vbe_offsets(c->context, x[0], x[1], x[2], x[3], x[4], x[5], x[6]);
+}
+static shoal_status generate_vbe_metadata(const call *c) {
+    const shoal_array *x = c->array;
+    return shoal_generate_vbe_metadata(c->context, integer(c, 0), integer(c, 1), integer(c, 2), x[0], x[1],
+                                       x[2], x[3], x[4], x[5], x[6], x[7]);
+}
+
 static const struct {
     const char *name;
     shoal_status (*run)(const call *);
@@ -90,7 +100,9 @@ static const struct {
                   {"eigh", eigh},
                   {"eigvalsh", eigvalsh},
                   {"syrk", syrk},
-                  {"herk", herk}};
+                  {"herk", herk},
+                  {"vbe_offsets", vbe_offsets},
+                  {"generate_vbe_metadata", generate_vbe_metadata}};
 
 static bool spells(const XLA_FFI_ByteSpan *text, const char *word) {
     return text->len == strlen(word) && memcmp(text->ptr, word, text->len) == 0;
@@ -109,6 +121,7 @@ static shoal_type type_of(XLA_FFI_DataType type) {
            : type == XLA_FFI_DataType_C64  ? SHOAL_C64
            : type == XLA_FFI_DataType_C128 ? SHOAL_C128
            : type == XLA_FFI_DataType_S32  ? SHOAL_I32
+           : type == XLA_FFI_DataType_S64  ? SHOAL_I64
                                            : SHOAL_NO_TYPE;
 }
 
@@ -203,4 +216,5 @@ static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame, const char *driver) {
 #pragma GCC visibility push(default)
 XLA_FFI_Error *shoal_xla_cpu(XLA_FFI_CallFrame *frame) { return handle(frame, NULL); }
 XLA_FFI_Error *shoal_xla_cuda(XLA_FFI_CallFrame *frame) { return handle(frame, "cuda"); }
+XLA_FFI_Error *shoal_xla_hip(XLA_FFI_CallFrame *frame) { return handle(frame, "hip"); }
 #pragma GCC visibility pop

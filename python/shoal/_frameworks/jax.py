@@ -46,7 +46,8 @@ class Adapter(Framework):
     module = jax.numpy
 
     def __init__(self) -> None:
-        for platform, handler in (("cpu", library.shoal_xla_cpu), ("CUDA", library.shoal_xla_cuda)):
+        for platform, driver in (("cpu", "cpu"), ("CUDA", "cuda"), ("ROCM", "hip")):
+            handler = getattr(library, f"shoal_xla_{driver}")
             jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(handler), platform=platform)
 
     def type_of(self, array: Array) -> str:

@@ -20,7 +20,7 @@ def _gpu_context(device: int, stream: int) -> Context:
         except torch.cuda.OutOfMemoryError:
             return None
 
-    context = Context(f"cuda:{device}")
+    context = Context(f"{'hip' if torch.version.hip else 'cuda'}:{device}")  # PyTorch calls both "cuda"
     context.call("set_stream", stream)
     context.use_allocator(allocate, torch.cuda.caching_allocator_delete)
     return context

@@ -1,0 +1,1 @@
+VBEMetadata = generate_vbe_metadata = vbe_metadata = None
