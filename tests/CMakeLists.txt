@@ -1,4 +1,4 @@
-# libshoal_emulated is the whole library under sanitizers, with the emulator in place of CUDA.
+# libshoal_emulated is the whole library under sanitizers, with the emulator in place of CUDA and HIP.
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 
 add_library(fibers OBJECT emulator/fibers.c)
@@ -23,7 +23,7 @@ function(interface_test library)
                          "SHOAL_CACHE_DIR=${PROJECT_BINARY_DIR}/kernels;ASAN_OPTIONS=allocator_may_return_null=1")
   endforeach()
 endfunction()
-interface_test(shoal cpu cuda:0)
+interface_test(shoal cpu cuda:0 hip:0)
 interface_test(shoal_emulated cpu emu32:1 emu64:0)
 
 add_executable(test_overlap c/test_overlap.c "${SHOAL_SOURCE_DIR}/core/overlap.c" "${SHOAL_SOURCE_DIR}/core/array.c")

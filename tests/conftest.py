@@ -45,10 +45,16 @@ def chosen_backends(config):
     return named.split(",") if named else [name for name in EVERY_BACKEND if not why_not(name)]
 
 
+def role_of(name):
+    """An AMD GPU gets the tests and cases that are chosen for an NVIDIA one."""
+    return "cuda" if name == "hip" else name
+
+
 def pytest_generate_tests(metafunc):
     if "backend" in metafunc.fixturenames:
         only = metafunc.definition.get_closest_marker("only")
-        names = [name for name in chosen_backends(metafunc.config) if not only or name.startswith(only.args)]
+        chosen = chosen_backends(metafunc.config)
+        names = [name for name in chosen if not only or role_of(name).startswith(only.args)]
         metafunc.parametrize("backend", names, indirect=True)
 
 
@@ -57,7 +63,7 @@ def belongs_to_this_pass(item):
     if "backend" not in parameters:
         return backends.is_sanitized() == bool(item.get_closest_marker("sanitized"))
     name, case = parameters["backend"], parameters.get("case")
-    return isinstance(name, str) and (case is None or case.suits(name))
+    return isinstance(name, str) and (case is None or case.suits(role_of(name)))
 
 
 def pytest_collection_modifyitems(items):
@@ -82,3 +88,8 @@ def pytest_terminal_summary(terminalreporter):
             f"{counts[name]} tests passed" if counts[name] else f"NOT RUN: {why_not(name) or 'not chosen'}"
         )
         terminalreporter.line(f"{name}: {outcome}")
+    reasons = {
+        report.longrepr[2].removeprefix("Skipped: ") for report in terminalreporter.stats.get("skipped", [])
+    }
+    for reason in sorted(reason for reason in reasons if "NOT RUN" in reason):
+        terminalreporter.line(reason)

@@ -37,7 +37,8 @@ shoal_status open_gpu(const char *name, gpu_device **gpu) {
         pthread_mutex_unlock(&opening);
         return status;
     }
-    return fail(SHOAL_INVALID_ARGUMENT, "device is \"%.64s\", expected \"cpu\" or \"cuda:N\"", name);
+    return fail(SHOAL_INVALID_ARGUMENT, "device is \"%.64s\", expected \"cpu\", \"cuda:N\" or \"hip:N\"",
+                name);
 }
 
 gpu_device *first_usable_gpu(void) {

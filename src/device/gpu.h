@@ -14,9 +14,10 @@ typedef struct gpu_device {
     char name[32];
     struct gpu_device *next;
     /* The driver's `open` fills in the rest. */
-    char target[32]; /* the instruction set, such as "sm_90" */
+    char target[32]; /* the instruction set, such as "sm_90" or "gfx90a:sramecc+:xnack-" */
     int warp, processors, shared_bytes;
     i64 most_blocks, most_threads; /* in one launch */
+    const struct vendor *vendor;
     void *handle, *pool;
 } gpu_device;
 
@@ -51,7 +52,7 @@ struct gpu_driver {
 
 /* Ends in NULL. The first is the default. */
 extern const gpu_driver *const gpu_drivers[];
-extern const gpu_driver cuda_driver;
+extern const gpu_driver cuda_driver, hip_driver;
 
 /* `name` is "driver" or "driver:ordinal". */
 shoal_status open_gpu(const char *name, gpu_device **gpu);

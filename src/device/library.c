@@ -15,3 +15,9 @@ shoal_status open_library(const char *file, const library_symbol *symbols, int c
     }
     return SHOAL_OK;
 }
+
+bool is_loaded(const char *file) {
+    void *library = dlopen(file, RTLD_LAZY | RTLD_NOLOAD);
+    if (library) dlclose(library);
+    return library;
+}

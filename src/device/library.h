@@ -1,5 +1,7 @@
 /* Vendors' libraries, opened at run time. */
 #pragma once
+#include <stdbool.h>
+
 #include "shoal.h"
 
 typedef struct {
@@ -9,3 +11,5 @@ typedef struct {
 
 /* Opens `file` as the dynamic linker finds it and fills in the symbols. The message is the linker's. */
 shoal_status open_library(const char *file, const library_symbol *symbols, int count);
+
+bool is_loaded(const char *file);

@@ -2,7 +2,14 @@
    header, because GPU compilers take them at run time. */
 #pragma once
 
-#ifdef __CUDACC__
+#if defined(__CUDACC__) || defined(__HIP__)
+#define ON_GPU
+#endif
+#ifdef __HIP__
+#define memcpy __builtin_memcpy /* HIP's own is a loop over bytes */
+#endif
+
+#ifdef ON_GPU
 #define INLINE static __device__ __forceinline__
 #define UNROLLED_FOR _Pragma("unroll") for
 #define ROLLED_FOR _Pragma("unroll 1") for

@@ -67,7 +67,7 @@ enum {
     ALIGNED = 4       /* packed, from a multiple of 16 bytes */
 };
 
-#ifndef __CUDACC__
+#ifndef ON_GPU
 INLINE void transpose_operand(operand *array) {
     const i64 row_step = array->row_step;
     array->row_step = array->column_step;

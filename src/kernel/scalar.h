@@ -9,7 +9,7 @@
 
 #if IS_COMPLEX
 typedef struct {
-#ifdef __CUDACC__
+#ifdef ON_GPU
     alignas(2 * sizeof(real)) /* one load for both parts */
 #endif
         real re;

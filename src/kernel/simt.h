@@ -10,6 +10,29 @@
         function(&job, first_block + blockIdx.x);                                                            \
     }
 
+/* A barrier that whole warps may reach at different places in the code. */
+INLINE void barrier_from_anywhere(void) { asm volatile("barrier.sync 0;" ::: "memory"); }
+
+/* All of a warp shuffles together. `lane` counts within each run of `width` lanes, a power of two. */
+INLINE int shuffle_word(int word, int lane, int width) { return __shfl_sync(~0U, word, lane, width); }
+INLINE int butterfly_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
+INLINE bool any_in_warp(bool value) { return __any_sync(~0U, value); }
+#elif defined(__HIP__)
+/* RESIDENT_BLOCKS comes from NVIDIA's register counts, so the compiler is left to choose. */
+#define ENTRY(function, job_type)                                                                            \
+    extern "C" __global__ void __launch_bounds__(THREADS) kernel(const job_type job, i64 first_block) {      \
+        function(&job, first_block + blockIdx.x);                                                            \
+    }
+
+/* AMD's barrier counts the wavefronts that arrive, wherever they are. */
+INLINE void barrier_from_anywhere(void) { __syncthreads(); }
+
+INLINE int shuffle_word(int word, int lane, int width) { return __shfl(word, lane & (width - 1), width); }
+INLINE int butterfly_word(int word, int distance) { return __shfl_xor(word, distance, WARP); }
+INLINE bool any_in_warp(bool value) { return __any(value); }
+#endif
+
+#ifdef ON_GPU
 INLINE char *shared_memory(void) {
     extern __shared__ __align__(16) char memory[];
     return memory;
@@ -22,16 +45,8 @@ INLINE int thread_index(void) {
 
 INLINE void barrier(void) { __syncthreads(); }
 
-/* A barrier that whole warps may reach at different places in the code. */
-INLINE void barrier_from_anywhere(void) { asm volatile("barrier.sync 0;" ::: "memory"); }
-
 /* A barrier that also tells whether any thread of the block passed true. */
 INLINE bool barrier_any(bool value) { return __syncthreads_or(value); }
-
-/* All of a warp shuffles together. `lane` counts within each run of `width` lanes, a power of two. */
-INLINE int shuffle_word(int word, int lane, int width) { return __shfl_sync(~0U, word, lane, width); }
-INLINE int butterfly_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
-INLINE bool any_in_warp(bool value) { return __any_sync(~0U, value); }
 
 /* Copies of 4, 8 or 16 aligned bytes. */
 INLINE void copy_unit(char *to, const char *from, int bytes) {
@@ -84,4 +99,10 @@ INLINE int largest_word(int word, int width) {
 }
 
 /* Tells the compiler that a warp's lanes agree on a word, so that branching on it does not part them. */
-INLINE int same_in_warp(int word) { return shuffle_word(word, 0, WARP); }
+INLINE int same_in_warp(int word) {
+#ifdef __HIP__
+    return __builtin_amdgcn_readfirstlane(word);
+#else
+    return shuffle_word(word, 0, WARP);
+#endif
+}

@@ -6,7 +6,7 @@
 
 /* Where the float64 matrix unit is as fast as float32 arithmetic, it takes float32 too, and needs a fraction
    of the loads and instructions. The emulator follows both ways. */
-#if IS_DOUBLE || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || (!defined(__CUDA_ARCH__) && WARP == 32)
+#if IS_DOUBLE || __CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || (!defined(ON_GPU) && WARP == 32)
 typedef double sum_number;
 #define SUM_FMA fma
 #define HAS_MATRIX_UNIT (__CUDA_ARCH__ >= 800)

@@ -14,8 +14,8 @@
 #include <unistd.h>
 
 #include "core/error.h"
+#include "device/compiler.h"
 #include "device/gpu.h"
-#include "device/nvrtc.h"
 #include "emulator/fibers.h"
 
 #define SANITIZERS "-fsanitize=address,undefined"

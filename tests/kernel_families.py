@@ -1,0 +1,43 @@
+"""Small calls that between them use every GPU kernel file. A new file needs a line in FAMILIES."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+
+import shoal
+
+SOURCES = Path(__file__).parents[1] / "src"
+
+# Each is given a function that makes a batch of matrices, square unless it is given two sides.
+FAMILIES = {
+    "lu in lanes": lambda matrices: shoal.solve(matrices(3), matrices(3, 1)),
+    "lu in teams": lambda matrices: shoal.inv(matrices(12)),
+    "lu in teams of several warps": lambda matrices: shoal.lu_factor(matrices(8, 300)),
+    "lu in blocks": lambda matrices: shoal.solve(matrices(300), matrices(300, 1)),
+    "permutations": lambda _: shoal.pivots_to_permutation(np.zeros((2, 5), np.int32), 5),
+    "qr in lanes": lambda matrices: shoal.qr(matrices(3)),
+    "qr in teams": lambda matrices: shoal.qr(matrices(40, 4)),
+    "qr in blocks": lambda matrices: shoal.qr(matrices(300)),
+    "eigh in lanes": lambda matrices: shoal.eigh(matrices(3)),
+    "eigh in teams": lambda matrices: shoal.eigh(matrices(16)),
+    "eigh in blocks": lambda matrices: shoal.eigh(matrices(300)),
+    "eigh by Jacobi": lambda matrices: shoal.eigh(matrices(16), method="jacobi"),
+    "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
+    "syrk in tiles": lambda matrices: shoal.syrk(matrices(20)),
+}
+
+
+def call_every_family(dtype):
+    for call in FAMILIES.values():
+        call(lambda rows, columns=None: np.zeros((2, rows, columns or rows), dtype))
+
+
+def kernel_files():
+    return {str(path.relative_to(SOURCES)) for path in SOURCES.glob("*/gpu_*.c")}
+
+
+def files_compiled_into(cache):
+    """A cached kernel ends with its source, which includes one file."""
+    sources = (re.findall(rb'#include "(.+?)"', path.read_bytes()) for path in cache.glob("*.kernel"))
+    return {names[-1].decode() for names in sources}
