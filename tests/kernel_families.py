@@ -13,7 +13,7 @@ SOURCES = Path(__file__).parents[1] / "src"
 FAMILIES = {
     "lu in lanes": lambda matrices: shoal.solve(matrices(3), matrices(3, 1)),
     "lu in teams": lambda matrices: shoal.inv(matrices(12)),
-    "lu in teams of several warps": lambda matrices: shoal.lu_factor(matrices(8, 300)),
+    "lu in teams of several warps": lambda matrices: shoal.lu_factor(matrices(66, 68)),
     "lu in blocks": lambda matrices: shoal.solve(matrices(300), matrices(300, 1)),
     "permutations": lambda _: shoal.pivots_to_permutation(np.zeros((2, 5), np.int32), 5),
     "qr in lanes": lambda matrices: shoal.qr(matrices(3)),

@@ -1,4 +1,4 @@
-"""What can be shown of HIP without an AMD GPU: the shipped library, with the real hipRTC and a mock runtime."""
+"""HIP without an AMD GPU: the shipped library, with the real hipRTC and a mock runtime."""
 
 import ctypes.util
 import os
@@ -6,9 +6,13 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
+from numpy.testing import assert_allclose
 
+import shoal
 from tests import kernel_families
+from tests.matrices import hermitian, normal
 from tests.vendors import toolkits
 
 ROOT = Path(__file__).parents[1]
@@ -76,6 +80,15 @@ def test_devices_launches_and_errors(on_mock, headers):
 )
 def test_what_cannot_be_used_is_refused_and_passed_over(on_mock, version, words):
     on_mock("refuse", str(version), words, hiprtc=False)
+
+
+@pytest.mark.only("emu64", "cuda")
+@pytest.mark.parametrize("method", ["jacobi", "tridiagonal"])
+def test_eigh_where_a_wavefronts_matrices_overflow_shared_memory(backend, method):
+    a = hermitian(normal((5, 8, 8), np.complex128))
+    values, vectors = shoal.eigh(a, method=method)
+    assert_allclose(values, np.linalg.eigvalsh(a), atol=1e-13)
+    assert_allclose(vectors * values[:, None] @ vectors.conj().mT, a, atol=1e-13)
 
 
 OPEN_HIP = """

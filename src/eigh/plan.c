@@ -55,7 +55,8 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
     const int most = form.method == JACOBI ? MOST_IN_A_LANE * 2 / 3 : MOST_IN_A_LANE;
     if (n > 0 && (n <= ALWAYS_IN_LANES || held <= most)) {
         const occupancy blocks = lane_blocks(gpu, (int)held);
-        return (eigh_plan){LANE, .main = {blocks.threads, blocks.resident_blocks, true}};
+        if (lane_tile_bytes(blocks.threads, n, n, size) <= gpu->shared_bytes)
+            return (eigh_plan){LANE, .main = {blocks.threads, blocks.resident_blocks, true}};
     }
     if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
     const eigh_plan blocks = plan_blocks(gpu, type, form);
