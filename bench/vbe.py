@@ -59,18 +59,15 @@ def is_right(xp: Any, result: shoal.VBEMetadata, sizes: Array, dims: Array) -> b
     return bool((result.row_output_offsets == rows).all() and (unsigned == words).all())
 
 
-def microseconds(run: Callable[[], object], context: Context, repeats: int) -> float:
-    times = []
-    for _ in range(repeats + 1):
-        start = time.perf_counter()
-        run()
-        context.call("wait")
-        times.append(time.perf_counter() - start)
-    return 1e6 * statistics.median(times[1:])
+def seconds(run: Callable[[], object], context: Context) -> float:
+    start = time.perf_counter()
+    run()
+    context.call("wait")
+    return time.perf_counter() - start
 
 
 def measure(device: str, table: Array, repeats: int) -> list[float]:
-    """The times of the fill, the map, the offsets and the Python function."""
+    """Microseconds for the fill, the offsets, the map and the Python function, which take turns."""
     xp: Any = np if device == "cpu" else importlib.import_module("torch")
     adapter = adapter_for(xp.__name__)
     assert isinstance(adapter, PointerFramework)
@@ -86,14 +83,14 @@ def measure(device: str, table: Array, repeats: int) -> list[float]:
     fills = [x.fill if xp is np else x.fill_ for x in result[:2]]
     runs: list[Callable[[], object]] = [
         lambda: [fill(1) for fill in fills],
-        lambda: context.call("generate_vbe_metadata", *map_arguments),
         lambda: context.call("vbe_offsets", *offsets_arguments),
+        lambda: context.call("generate_vbe_metadata", *map_arguments),
         lambda: shoal.vbe_metadata(sizes, dims, total),
     ]
-    times = [microseconds(run, context, repeats) for run in runs]
+    rounds = [[seconds(run, context) for run in runs] for _ in range(repeats + 1)]
     if not is_right(xp, result, sizes, dims):
         raise SystemExit("the map is wrong")
-    return times
+    return [1e6 * statistics.median(times) for times in zip(*rounds[1:], strict=True)]
 
 
 def main() -> None:
@@ -109,7 +106,7 @@ def main() -> None:
     for samples in options.samples or ([1e7] if options.device == "cpu" else [1e7, 1e8]):
         for name, (features, ranks, skew) in TABLES.items():
             table = batch_sizes(features, ranks, skew, int(samples))
-            fill, mapped, offsets, python = measure(options.device, table, options.repeats)
+            fill, offsets, mapped, python = measure(options.device, table, options.repeats)
             times = f"{fill:.1f} | {mapped:.1f} | {mapped / fill:.2f} | {offsets:.1f} | {python:.1f}"
             print(f"| {name} | {features} × {ranks} | {table.sum():.2e} | {times} |", flush=True)
 

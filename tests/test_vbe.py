@@ -222,13 +222,14 @@ def test_bad_arguments(change, error, message):
         shoal.generate_vbe_metadata(**EXAMPLE | change)
 
 
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_torch(device):
-    torch = need("torch", device)
-    result = shoal.vbe_metadata(torch.tensor(SIZES, device=device), DIMS)
-    wide = [x.long() for x in result[2:6]]
+@pytest.mark.parametrize(("package", "device"), [("torch", "cpu"), ("torch", "cuda"), ("cupy", "cuda")])
+def test_results_are_beside_the_table(package, device):
+    xp = need(package, device)
+    sizes = xp.tensor(SIZES, device=device) if package == "torch" else xp.asarray(SIZES)
+    result = shoal.vbe_metadata(sizes, DIMS)
+    wide = [xp.asarray(x, dtype=xp.int64) for x in result[2:6]]
     for rows, words in (result[:2], shoal.generate_vbe_metadata(*wide, -1, False, 3, 30, 8)):
-        assert (rows.device.type, rows.tolist(), words.tolist()) == (device, ROWS, WORDS)
+        assert (rows.device, rows.tolist(), words.tolist()) == (sizes.device, ROWS, WORDS)
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
@@ -256,7 +257,7 @@ def test_a_graph_replays_good_and_bad_tables():
 
 
 def test_against_fbgemm():
-    pytest.importorskip("fbgemm_gpu", exc_type=ImportError)
+    pytest.importorskip("fbgemm_gpu")
     torch = need("torch")
     for features, ranks in [(1, 1), (4, 3), (33, 8)]:
         ours = shoal.vbe_metadata(torch.tensor(batch_sizes(features, ranks, 2, 2000)), range(4, 4 + features))

@@ -68,6 +68,7 @@ class _IntegerCall:
         if type_name == "int32":  # an offset that does not fit must not wrap to one that does
             narrow = self.framework.usable(name, array, "int32")
             array = self.framework.module.where(narrow == array, narrow, REFUSED_OFFSET)
+            array = self.framework.usable(name, array, "int32")  # some frameworks promote
         return Input(name, array, rank)
 
     def number(self, name: str, value: int, end: int = INT32_END) -> int:

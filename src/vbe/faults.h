@@ -29,8 +29,8 @@ INLINE fault fault_of_whole(const map_job *job) {
 
 INLINE fault fault_of_feature(const map_job *job, int feature) {
     const i64 samples = (i64)feature_offset(job, feature + 1) - feature_offset(job, feature);
-    if ((rank_offset(job, feature, 0) != 0) | (rank_offset(job, feature, job->ranks) != samples))
-        return RANKS_DISAGREE;
+    const int first = rank_offset(job, feature, 0), end = rank_offset(job, feature, job->ranks);
+    if (first != 0 || end != samples) return RANKS_DISAGREE;
     if (samples > 0 && (i64)feature >> (32 - job->sample_bits)) return FEATURE_TOO_LARGE;
     if (samples > (i64)1 << job->sample_bits) return SAMPLE_TOO_LARGE;
     if (!job->width_offsets.data) return NO_FAULT;

@@ -14,7 +14,7 @@ INLINE void run(const map_job *job, i64 block) {
     barrier();
 
     const int count = MIN(job->samples - first, TILE);
-    FOR_BY_4 (int i = thread; i < count; i += THREADS) {
+    ROLLED_FOR (int i = thread; i < count; i += THREADS) {
         const int sample = first + i;
         const segment *mark = marks + (unsigned)i / SPAN;
         segment own = mark[0];

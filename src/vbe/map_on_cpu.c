@@ -1,6 +1,4 @@
 /* The CPU checks the offsets, and only then writes the map. */
-#include <stdatomic.h>
-
 #include "core/error.h"
 #include "device/cpu.h"
 #include "vbe/faults.h"
@@ -8,7 +6,7 @@
 
 typedef struct {
     const map_job *job;
-    atomic_int *first_failure; /* the lowest check, so that threads do not change the message */
+    int *first_failure; /* the lowest check, so that threads do not change the message */
 } inspection;
 
 static void check_range(const void *given, i64 first, i64 count, void *scratch) {
@@ -19,8 +17,10 @@ static void check_range(const void *given, i64 first, i64 count, void *scratch) 
     int check = (int)first;
     while (check < end && fault_of(&job, check) == NO_FAULT) check++;
     if (check == end) return;
-    int known = atomic_load(shared->first_failure);
-    while (check < known && !atomic_compare_exchange_weak(shared->first_failure, &known, check)) continue;
+    int known = __atomic_load_n(shared->first_failure, __ATOMIC_RELAXED);
+    while (check < known && !__atomic_compare_exchange_n(shared->first_failure, &known, check, true,
+                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+        continue;
 }
 
 static shoal_status explain(const map_job *job, int check) {
@@ -85,7 +85,7 @@ static void write_range(const void *given, i64 first, i64 count, void *scratch) 
 
 shoal_status run_map_on_cpu(const shoal_context *context, const map_job *job) {
     const int checks = check_count(job);
-    atomic_int first_failure = checks;
+    int first_failure = checks;
     const inspection shared = {job, &first_failure};
     TRY(run_on_cpu(context, &(cpu_work){check_range, &shared, checks, .grain = 1, .cost = 3}));
     if (first_failure < checks) return explain(job, first_failure);
