@@ -221,10 +221,14 @@ shoal_status shoal_vbe_offsets(shoal_context *context, shoal_array batch_sizes, 
                                shoal_array output_offsets, shoal_array width_offsets, shoal_array info);
 
 /* FBGEMM's map from samples, in order of feature and then rank, to the output. For sample b of rank r, which
-   is sample s of feature t, and i = feature_offsets[t] + s: row_output_offsets[i] = output_offsets[r T + t] +
-   b D[t]   (int64) b_t_map[i] = t << sample_bits | s                          (int32) With `nobag` every D[t]
-   is `width`, and `width_offsets` is ignored. `block_starts`, int64 R×T, takes the place of `output_offsets`
-   unless it is shoal_none() or empty. Bad offsets make a GPU's row offsets -1. */
+   is sample s of feature t, and i = feature_offsets[t] + s:
+
+     row_output_offsets[i] = output_offsets[r T + t] + b D[t]   (int64)
+     b_t_map[i] = t << sample_bits | s                          (int32)
+
+   With `nobag` every D[t] is `width`, and `width_offsets` is ignored. `width_offsets` filled with -1 asks for
+   `b_t_map` alone. `block_starts`, int64 R×T, takes the place of `output_offsets` unless it is shoal_none()
+   or empty. Bad offsets make both of a GPU's results -1. */
 shoal_status shoal_generate_vbe_metadata(shoal_context *context, int nobag, int width, int sample_bits,
                                          shoal_array feature_offsets, shoal_array rank_offsets,
                                          shoal_array output_offsets, shoal_array width_offsets,

@@ -20,6 +20,8 @@ CONSTANTS = {
     ),
     "qr": (f"{GRID} Q_COLUMNS=5 TAU_LAYOUT=6 R_LAYOUT=6 Q_LAYOUT=0", "TASK=3", "TASK=1"),
     "eigh": (f"{GRID} VECTORS=1 VALUES_LAYOUT=6 VECTORS_LAYOUT=6", "METHOD=1", "METHOD=2"),
+    "vbe": ("THREADS=256", "", ""),
+    "pointers": ("THREADS=256", "", ""),
     "syrk": (
         "THREADS=64 MIRRORS=1 READS_C=1 DEPTH=5 C_LAYOUT=0 "
         "PATCH=16 PATCHES=1 GRIDDED=0 STREAMED=1 TEAMS=2 FETCH_BYTES=16",
@@ -49,13 +51,17 @@ def variants(path: Path) -> list[tuple[str, list[str]]]:
     return [("", [])]
 
 
-def main() -> None:
-    jaxlib = importlib.util.find_spec("jaxlib")
-    if not jaxlib or not jaxlib.origin:
+def folder_in(package: str, folder: str) -> str:
+    spec = importlib.util.find_spec(package)
+    if not spec or not spec.origin:
         sys.exit("run ./test first")
+    return str(Path(spec.origin).parent / folder)
+
+
+def main() -> None:
     gcc_headers = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
     common = ["-std=c11", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-idirafter", gcc_headers]
-    common += ["-isystem", str(Path(jaxlib.origin).with_name("include"))]
+    common += ["-isystem", folder_in("jaxlib", "include"), "-isystem", folder_in("triton", "backends/amd/include")]
     commands = [
         [
             "clang-tidy",

@@ -170,5 +170,7 @@ def test_unusable_caches_are_passed_over(use_cache, tmp_path):
 
 
 @pytest.mark.only("cuda")
-def test_full_cache_is_left_clean(use_cache):
+def test_full_cache_is_left_clean(backend, use_cache):
+    if backend.name == "hip":
+        pytest.skip("hipRTC writes temporary files")
     assert use_cache(prelude="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))") == []
