@@ -67,7 +67,25 @@ shoal_status shoal_wait(shoal_context *context);
 /* ---- Arrays ---- */
 
 /* Complex numbers are (real, imaginary) pairs. */
-typedef enum { SHOAL_NO_TYPE, SHOAL_F32, SHOAL_F64, SHOAL_C64, SHOAL_C128, SHOAL_I32, SHOAL_I64 } shoal_type;
+typedef enum {
+    SHOAL_NO_TYPE,
+    SHOAL_F32,
+    SHOAL_F64,
+    SHOAL_C64,
+    SHOAL_C128,
+    SHOAL_I32,
+    SHOAL_I64,
+    /* Only the random functions take the rest. A bool is a byte, 0 or 1. */
+    SHOAL_I8,
+    SHOAL_I16,
+    SHOAL_U8,
+    SHOAL_U16,
+    SHOAL_U32,
+    SHOAL_U64,
+    SHOAL_F16,
+    SHOAL_BF16,
+    SHOAL_BOOL
+} shoal_type;
 
 enum { SHOAL_MAX_DIMS = 8 };
 
@@ -203,6 +221,59 @@ shoal_status shoal_herk(shoal_context *context, shoal_triangle triangle, shoal_t
 /* pointers[i] = the address of matrix i of `a`, in row-major order of its batch dimensions, as cuBLAS's
    batched routines take them. `pointers` is on the context's device, with room for one for each matrix. */
 shoal_status shoal_batch_pointers(shoal_context *context, shoal_array a, void **pointers);
+
+/* ---- Random numbers ----
+
+   These give jax.random's default (partitionable) Threefry stream. `key` is uint32, with a last dimension of
+   2. Any dimensions before that line up with the leading ones of `result`, and may be 1 to be shared. Along
+   the rest of `result`, in row-major order, each key gives its values from number `offset` on. A stream has
+   2^64 of them. The type of `result` chooses the type that is drawn.
+
+   A function whose name ends in "each" takes arrays in place of numbers, which broadcast to `result`. */
+
+/* The block function, with 20 rounds: (y0, y1) from the key (k0, k1) and the counter (x0, x1). All are uint32
+   scalars. `y0` may be `x0`, and `y1` may be `x1`. */
+shoal_status shoal_threefry2x32(shoal_context *context, shoal_array k0, shoal_array k1, shoal_array x0,
+                                shoal_array x1, shoal_array y0, shoal_array y1);
+
+/* The seed's high and low words, in host memory. As in JAX, a negative int32 has a high word of 0. */
+void shoal_random_key(uint64_t seed, uint32_t key[2]);
+
+/* New keys: `result` is uint32, and has one more dimension, of 2. */
+shoal_status shoal_random_split(shoal_context *context, uint64_t offset, shoal_array key, shoal_array result);
+
+/* Key number `data`, a uint32 scalar, of those that split gives. Here `key` broadcasts as any input does. */
+shoal_status shoal_random_fold_in(shoal_context *context, shoal_array key, shoal_array data,
+                                  shoal_array result);
+
+/* For any unsigned integer type. */
+shoal_status shoal_random_bits(shoal_context *context, uint64_t offset, shoal_array key, shoal_array result);
+
+/* From minval up to maxval, for any real floating type. Arrays of bounds have that type. */
+shoal_status shoal_random_uniform(shoal_context *context, uint64_t offset, double minval, double maxval,
+                                  shoal_array key, shoal_array result);
+shoal_status shoal_random_uniform_each(shoal_context *context, uint64_t offset, shoal_array key,
+                                       shoal_array minval, shoal_array maxval, shoal_array result);
+
+/* With mean 0 and variance 1, for any real or complex floating type. */
+shoal_status shoal_random_normal(shoal_context *context, uint64_t offset, shoal_array key,
+                                 shoal_array result);
+
+/* The high mode draws twice, to resolve very small probabilities. It takes only an offset of 0. */
+typedef enum { SHOAL_BERNOULLI_LOW, SHOAL_BERNOULLI_HIGH } shoal_bernoulli_mode;
+
+/* Bools: whether a uniform value of p's type, a real floating one, is below p. */
+shoal_status shoal_random_bernoulli(shoal_context *context, uint64_t offset, shoal_bernoulli_mode mode,
+                                    shoal_type p_type, double p, shoal_array key, shoal_array result);
+shoal_status shoal_random_bernoulli_each(shoal_context *context, uint64_t offset, shoal_bernoulli_mode mode,
+                                         shoal_array key, shoal_array p, shoal_array result);
+
+/* In [minval, maxval), or minval if that is empty, for any integer type. The range is clipped to that type.
+   Arrays of bounds may have any integer types. */
+shoal_status shoal_random_randint(shoal_context *context, uint64_t offset, int64_t minval, int64_t maxval,
+                                  shoal_array key, shoal_array result);
+shoal_status shoal_random_randint_each(shoal_context *context, uint64_t offset, shoal_array key,
+                                       shoal_array minval, shoal_array maxval, shoal_array result);
 
 /* ---- Variable batch size embedding (VBE) metadata ----
 

@@ -6,6 +6,7 @@ on the same device. A matrix that fails gets NaN results and harms no other. To 
 `numpy.linalg.LinAlgError`.
 """
 
+from shoal import random
 from shoal._eigh import EighResult, eigh, eigvalsh
 from shoal._library import devices, version
 from shoal._lu import (
@@ -41,6 +42,7 @@ __all__ = [
     "orgqr",
     "pivots_to_permutation",
     "qr",
+    "random",
     "slogdet",
     "solve",
     "solve_triangular",

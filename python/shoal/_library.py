@@ -6,12 +6,16 @@ import itertools
 import struct
 import weakref
 from collections.abc import Callable, Sequence
-from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_void_p
+from ctypes import POINTER, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 MAX_DIMS = 8
-TYPE_CODES = {"float32": 1, "float64": 2, "complex64": 3, "complex128": 4, "int32": 5, "int64": 6}
+TYPE_NAMES = (
+    *("float32", "float64", "complex64", "complex128", "int32", "int64"),
+    *("int8", "int16", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "bool"),
+)
+TYPE_CODES = {name: code for code, name in enumerate(TYPE_NAMES, 1)}
 ERRORS = {1: ValueError, 3: MemoryError}
 
 Options = tuple[complex, ...]  # enumerations, counts and real numbers too
@@ -51,6 +55,17 @@ OPERATIONS = {
     "eigvalsh": Signature((c_int, c_int, c_double, c_int), 3),
     "syrk": Signature((c_int, c_int, Complex, Complex), 3),
     "herk": Signature((c_int, c_int, c_double, c_double), 3),
+    "threefry2x32": Signature((), 6),
+    "random_split": Signature((c_uint64,), 2),
+    "random_fold_in": Signature((), 3),
+    "random_bits": Signature((c_uint64,), 2),
+    "random_uniform": Signature((c_uint64, c_double, c_double), 2),
+    "random_uniform_each": Signature((c_uint64,), 4),
+    "random_normal": Signature((c_uint64,), 2),
+    "random_bernoulli": Signature((c_uint64, c_int, c_int, c_double), 2),
+    "random_bernoulli_each": Signature((c_uint64, c_int), 3),
+    "random_randint": Signature((c_uint64, c_int64, c_int64), 2),
+    "random_randint_each": Signature((c_uint64,), 4),
     "vbe_offsets": Signature((), 7),
     "generate_vbe_metadata": Signature((c_int, c_int, c_int), 8),
 }
@@ -100,7 +115,8 @@ def load(path: Path) -> ctypes.CDLL:
     loaded = ctypes.CDLL(str(path))
     for name in ("last_error", "version", "device"):
         getattr(loaded, f"shoal_{name}").restype = c_char_p
-    loaded.shoal_close.restype = None
+    loaded.shoal_close.restype = loaded.shoal_random_key.restype = None
+    loaded.shoal_random_key.argtypes = (c_uint64, c_void_p)
     loaded.shoal_open.argtypes = (c_char_p, POINTER(c_void_p))
     after_context: dict[str, list[type]] = {
         "close": [],

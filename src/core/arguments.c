@@ -60,7 +60,7 @@ static shoal_status check_memory(const shoal_context *context, const argument *a
     return check_residence(context, a->name, array->data);
 }
 
-static shoal_status check_alone(const shoal_context *context, const argument *a) {
+shoal_status check_argument(const shoal_context *context, const argument *a) {
     if (a->array->type != a->type)
         return REFUSE("%s has type %s, expected %s", a->name, type_name(a->array->type), type_name(a->type));
     TRY(check_shape(a->name, a->array, a->rank));
@@ -129,7 +129,7 @@ shoal_status bind_arguments(const shoal_context *context, const argument *argume
     const argument *model = arguments; /* the first output, which gives the batch its shape */
     while (model->role != OUTPUT) model++;
     for (const argument *a = arguments; a < arguments + count; a++)
-        if (!is_absent(a)) TRY(check_alone(context, a));
+        if (!is_absent(a)) TRY(check_argument(context, a));
     for (const argument *a = arguments; a < arguments + count; a++) {
         if (is_absent(a)) continue;
         TRY(check_batch(a, model));

@@ -22,6 +22,9 @@ typedef struct {
 shoal_status bind_arguments(const shoal_context *context, const argument *arguments, int count,
                             batch_shape *batch);
 
+/* Those of its checks that concern one argument alone. The context has been checked. */
+shoal_status check_argument(const shoal_context *context, const argument *a);
+
 /* Checks what other arguments are measured against: a floating type, and sides that an int32 can index. */
 shoal_status check_floating_matrices(const char *name, const shoal_array *array);
 shoal_status check_side(const char *name, i64 side);

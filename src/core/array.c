@@ -16,6 +16,15 @@ static const struct {
     [SHOAL_C128] = {"complex128", 16, SHOAL_F64},
     [SHOAL_I32] = {"int32", 4, SHOAL_I32},
     [SHOAL_I64] = {"int64", 8, SHOAL_I64},
+    [SHOAL_I8] = {"int8", 1, SHOAL_I8},
+    [SHOAL_I16] = {"int16", 2, SHOAL_I16},
+    [SHOAL_U8] = {"uint8", 1, SHOAL_U8},
+    [SHOAL_U16] = {"uint16", 2, SHOAL_U16},
+    [SHOAL_U32] = {"uint32", 4, SHOAL_U32},
+    [SHOAL_U64] = {"uint64", 8, SHOAL_U64},
+    [SHOAL_F16] = {"float16", 2, SHOAL_F16},
+    [SHOAL_BF16] = {"bfloat16", 2, SHOAL_BF16},
+    [SHOAL_BOOL] = {"bool", 1, SHOAL_BOOL},
 };
 
 static unsigned type_index(shoal_type type) { return (unsigned)type < LENGTH(types) ? (unsigned)type : 0; }

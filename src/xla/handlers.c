@@ -17,6 +17,11 @@ typedef struct {
 
 static int integer(const call *c, int index) { return (int)c->option[index].real; }
 
+/* A double cannot hold 64 bits, so they come as a high and a low word. */
+static uint64_t wide(const call *c, int index) {
+    return (uint64_t)c->option[index].real << 32 | (uint64_t)c->option[index].imaginary;
+}
+
 static shoal_status lu_factor(const call *c) {
     return shoal_lu_factor(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
@@ -72,6 +77,47 @@ static shoal_status herk(const call *c) {
                       c->array[0], c->array[1], c->array[2]);
 }
 
+static shoal_status threefry2x32(const call *c) {
+    return shoal_threefry2x32(c->context, c->array[0], c->array[1], c->array[2], c->array[3], c->array[4],
+                              c->array[5]);
+}
+static shoal_status random_split(const call *c) {
+    return shoal_random_split(c->context, wide(c, 0), c->array[0], c->array[1]);
+}
+static shoal_status random_fold_in(const call *c) {
+    return shoal_random_fold_in(c->context, c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status random_bits(const call *c) {
+    return shoal_random_bits(c->context, wide(c, 0), c->array[0], c->array[1]);
+}
+static shoal_status random_uniform(const call *c) {
+    return shoal_random_uniform(c->context, wide(c, 0), c->option[1].real, c->option[2].real, c->array[0],
+                                c->array[1]);
+}
+static shoal_status random_uniform_each(const call *c) {
+    return shoal_random_uniform_each(c->context, wide(c, 0), c->array[0], c->array[1], c->array[2],
+                                     c->array[3]);
+}
+static shoal_status random_normal(const call *c) {
+    return shoal_random_normal(c->context, wide(c, 0), c->array[0], c->array[1]);
+}
+static shoal_status random_bernoulli(const call *c) {
+    return shoal_random_bernoulli(c->context, wide(c, 0), integer(c, 1), integer(c, 2), c->option[3].real,
+                                  c->array[0], c->array[1]);
+}
+static shoal_status random_bernoulli_each(const call *c) {
+    return shoal_random_bernoulli_each(c->context, wide(c, 0), integer(c, 1), c->array[0], c->array[1],
+                                       c->array[2]);
+}
+static shoal_status random_randint(const call *c) {
+    return shoal_random_randint(c->context, wide(c, 0), (int64_t)wide(c, 1), (int64_t)wide(c, 2), c->array[0],
+                                c->array[1]);
+}
+static shoal_status random_randint_each(const call *c) {
+    return shoal_random_randint_each(c->context, wide(c, 0), c->array[0], c->array[1], c->array[2],
+                                     c->array[3]);
+}
+
 static shoal_status vbe_offsets(const call *c) {
     const shoal_array *x = c->array;
     return shoal_vbe_offsets(c->context, x[0], x[1], x[2], x[3], x[4], x[5], x[6]);
@@ -101,6 +147,17 @@ static const struct {
                   {"eigvalsh", eigvalsh},
                   {"syrk", syrk},
                   {"herk", herk},
+                  {"threefry2x32", threefry2x32},
+                  {"random_split", random_split},
+                  {"random_fold_in", random_fold_in},
+                  {"random_bits", random_bits},
+                  {"random_uniform", random_uniform},
+                  {"random_uniform_each", random_uniform_each},
+                  {"random_normal", random_normal},
+                  {"random_bernoulli", random_bernoulli},
+                  {"random_bernoulli_each", random_bernoulli_each},
+                  {"random_randint", random_randint},
+                  {"random_randint_each", random_randint_each},
                   {"vbe_offsets", vbe_offsets},
                   {"generate_vbe_metadata", generate_vbe_metadata}};
 
@@ -116,13 +173,24 @@ static const void *attribute(const XLA_FFI_CallFrame *frame, const char *name, X
 }
 
 static shoal_type type_of(XLA_FFI_DataType type) {
-    return type == XLA_FFI_DataType_F32    ? SHOAL_F32
-           : type == XLA_FFI_DataType_F64  ? SHOAL_F64
-           : type == XLA_FFI_DataType_C64  ? SHOAL_C64
-           : type == XLA_FFI_DataType_C128 ? SHOAL_C128
-           : type == XLA_FFI_DataType_S32  ? SHOAL_I32
-           : type == XLA_FFI_DataType_S64  ? SHOAL_I64
-                                           : SHOAL_NO_TYPE;
+    switch (type) {
+    case XLA_FFI_DataType_F32: return SHOAL_F32;
+    case XLA_FFI_DataType_F64: return SHOAL_F64;
+    case XLA_FFI_DataType_C64: return SHOAL_C64;
+    case XLA_FFI_DataType_C128: return SHOAL_C128;
+    case XLA_FFI_DataType_S32: return SHOAL_I32;
+    case XLA_FFI_DataType_S64: return SHOAL_I64;
+    case XLA_FFI_DataType_S8: return SHOAL_I8;
+    case XLA_FFI_DataType_S16: return SHOAL_I16;
+    case XLA_FFI_DataType_U8: return SHOAL_U8;
+    case XLA_FFI_DataType_U16: return SHOAL_U16;
+    case XLA_FFI_DataType_U32: return SHOAL_U32;
+    case XLA_FFI_DataType_U64: return SHOAL_U64;
+    case XLA_FFI_DataType_F16: return SHOAL_F16;
+    case XLA_FFI_DataType_BF16: return SHOAL_BF16;
+    case XLA_FFI_DataType_PRED: return SHOAL_BOOL;
+    default: return SHOAL_NO_TYPE;
+    }
 }
 
 /* Buffers are packed and row-major. The operation refuses one with too many dimensions. */

@@ -29,6 +29,18 @@ class Framework(ABC):
     def type_of(self, array: Array) -> str:
         return str(array.dtype.name)
 
+    def default_bits(self) -> int:
+        """The width of random numbers whose type is not given."""
+        return 32
+
+    def key_words(self, key: Array) -> Array:
+        """A random key as a plain array."""
+        return key
+
+    def key_like(self, words: Array, key: Array) -> Array:
+        """The reverse, for keys made from `key`."""
+        return words
+
     @abstractmethod
     def adopt(self, host: Array, like: Array) -> Array:
         """A NumPy array as one of this kind, beside `like`."""

@@ -1,6 +1,7 @@
 """JAX's arrays are immutable and its streams private, so calls go through XLA's FFI."""
 
 from collections.abc import Callable, Sequence
+from ctypes import c_int64, c_uint64
 from functools import lru_cache
 
 import jax
@@ -12,6 +13,16 @@ from shoal._library import OPERATIONS, Options, library
 
 TARGET = "shoal_call"
 MOST_OPTIONS = 4
+THREEFRY_KEY = "key<fry>"
+
+
+def _packed(operation: str, options: Options) -> Array:
+    """As pairs of doubles, in which a 64-bit integer is its high and low words."""
+    packed = np.zeros(MOST_OPTIONS, np.complex128)
+    for i, (option, kind) in enumerate(zip(options, OPERATIONS[operation].options, strict=True)):
+        is_wide = kind in (c_int64, c_uint64)
+        packed[i] = complex(*divmod(int(option.real) % 2**64, 2**32)) if is_wide else option
+    return packed.view(np.float64)
 
 
 @lru_cache(maxsize=1024)
@@ -31,9 +42,8 @@ def _compiled(
             jax.ShapeDtypeStruct(shape, jax.dtypes.canonicalize_dtype(type_name))
             for shape, type_name in (*outputs, *unwanted_info)
         ]
-        padded = np.array([*options, *[0] * (MOST_OPTIONS - len(options))], np.complex128).view(np.float64)
         results = jax.ffi.ffi_call(TARGET, shapes, vmap_method="expand_dims")(
-            *aligned, operation=operation, options=padded
+            *aligned, operation=operation, options=_packed(operation, options)
         )
         return list(results[: len(outputs)])
 
@@ -52,6 +62,16 @@ class Adapter(Framework):
 
     def type_of(self, array: Array) -> str:
         return name_of(array.dtype)
+
+    def default_bits(self) -> int:
+        return 8 * int(jax.dtypes.canonicalize_dtype(float).itemsize)
+
+    def key_words(self, key: Array) -> Array:
+        return jax.random.key_data(key) if key.dtype.name == THREEFRY_KEY else key
+
+    def key_like(self, words: Array, key: Array) -> Array:
+        typed = key.dtype.name == THREEFRY_KEY
+        return jax.random.wrap_key_data(words, impl="threefry2x32") if typed else words
 
     def adopt(self, host: Array, like: Array) -> Array:
         return jax.numpy.asarray(host)
