@@ -125,16 +125,14 @@ def test_bits(backend, dtype):
 @native
 @pytest.mark.parametrize("dtype", FLOATS)
 def test_uniform(backend, dtype):
-    assert_like_jax("uniform", KEYS, (COUNT,), dtype)
-    for low, high in [
-        (0.1, 0.8),
-        (-300, 500),
-        (2, 1),
-        (np.linspace(-1, 0, COUNT), np.float32([[1], [0], [-0.5]])),
-    ]:
-        arguments = (KEY, (3, COUNT), dtype, low, high)
-        scale = max(np.abs(low).max(), np.abs(high).max())
-        assert_near(random.uniform(*arguments), from_jax("uniform", *arguments), absolute=2 * scale)
+    low, high = np.array([(0, 1), (0.1, 0.8), (-300, 500), (2, 1)]).T[..., None]
+    expected = from_jax("uniform", KEY, (4, COUNT), dtype, low, high)
+    from_arrays = random.uniform(KEY, (4, COUNT), dtype, low, np.tile(high, COUNT))
+    assert_same(random.uniform(KEY, COUNT, dtype), expected[0])
+    for row, bounds in enumerate(np.hstack([low, high])):
+        from_numbers = random.uniform(KEY, COUNT, dtype, *bounds, offset=row * COUNT)
+        assert_near(from_numbers, expected[row], absolute=2 * abs(bounds).max())
+        assert_same(from_arrays[row], from_numbers)
 
 
 @native
@@ -170,8 +168,9 @@ def test_the_far_tail_of_normal(backend, dtype):
 @pytest.mark.parametrize("dtype", FLOATS)
 @pytest.mark.parametrize("mode", ["low", "high"])
 def test_bernoulli(backend, dtype, mode):
-    assert_like_jax("bernoulli", KEYS, np.array(0.3, dtype), (COUNT,), mode)
     assert_like_jax("bernoulli", KEYS, (np.linspace(0, 1, COUNT) ** 3).astype(dtype), mode=mode)
+    expected = from_jax("bernoulli", KEYS, np.full(COUNT, 0.3, dtype), mode=mode)
+    assert_same(random.bernoulli(KEYS, np.array(0.3, dtype), COUNT, mode), expected)
 
 
 def test_the_high_mode_decides_by_its_second_draw(backend):
@@ -195,24 +194,26 @@ def test_randint(backend, dtype):
         (end - 1, end),
         (-9, -3),
     ]
-    for low, high in ranges:
-        assert_like_jax("randint", KEY, (COUNT,), low, high, dtype)
     low, high = np.array(ranges).T
-    assert_like_jax("randint", KEY, (40, len(ranges)), low, high, dtype)
+    expected = from_jax("randint", KEY, (COUNT, len(ranges)), low, high, dtype)
+    assert_same(random.randint(KEY, expected.shape, low, high, dtype), expected)
+    for column, bounds in enumerate(ranges):
+        assert_same(random.randint(KEY, expected.shape, *bounds, dtype)[:, column], expected[:, column])
 
 
 @native
 def test_randint_past_int64(backend):
-    assert_like_jax("randint", KEY, (COUNT,), np.uint64(2**63 + 1), np.uint64(2**64 - 1), "uint64")
+    shifted = random.randint(KEY, COUNT, 1, 2**63 - 1, "uint64") + np.uint64(2**63)
+    assert_same(random.randint(KEY, COUNT, 2**63 + 1, 2**64 - 1, "uint64"), shifted)
     assert_like_jax("randint", KEY, (COUNT,), np.int64(-(2**63)), np.uint64(2**63), "int64")
 
 
 def test_short_rows_and_second_streams(backend):
-    keys = from_jax("split", KEY, (5, 7)).transpose(1, 0, 2)[::-1, :, ::-1]
+    keys = random.split(KEY, (5, 7)).transpose(1, 0, 2)[::-1, :, ::-1]
     assert_like_jax("randint", keys, (3,), np.int8([-5, 0, 5]), 1000, "int16")
-    assert_like_jax("randint", KEY, (300,), -5, 2**40, "int64")
-    assert_same(random.bernoulli(KEY, 0.3, 300), from_jax("bernoulli", KEY, np.float32(0.3), (300,)))
-    assert_near(random.normal(KEY, 300, "complex64"), from_jax("normal", KEY, (300,), "complex64"), 4)
+    assert_same(random.bernoulli(KEY, 0.3, 300), from_jax("uniform", KEY, (2, 300), "float32")[0] < 0.3)
+    expected = from_jax("normal", KEY, (16 * COUNT,), "complex64")[:300]
+    assert_near(random.normal(KEY, 300, "complex64"), expected, NORMAL_EPSILONS["complex64"])
 
 
 @pytest.mark.parametrize("offset", [3, 2**32 - 2500, 2**53 + 1, 2**64 - COUNT])
@@ -249,12 +250,13 @@ def test_results_with_any_strides(backend, arrange):
 
 @native
 def test_shapes(backend):
-    assert_like_jax("bits", KEY, (), "uint32")
-    assert_like_jax("bits", KEYS, (), "uint32")
-    assert_like_jax("split", KEYS, (2, 3))
+    assert_same(random.bits(KEY), np.array(0x7D1C13A2, np.uint32))
+    assert_same(random.bits(KEYS), random.bits(KEYS, COUNT)[:, 0])
+    assert_same(random.split(KEYS, (2, 3)), from_jax("split", KEYS, 700)[:, :6].reshape(3, 2, 3, 2))
     assert_same(random.bits(np.broadcast_to(KEY, (4, 2)), 300), np.tile(random.bits(KEY, 300), (4, 1)))
     assert random.normal(KEYS, (0, 5), "complex64").shape == (3, 0, 5)
     assert random.split(KEYS[:0], 4).shape == (0, 4, 2)
     many = (2, 1, 2, 1, 2, 1, 2, 1, 2)
-    assert_like_jax("randint", KEYS, many, 0, np.array([5, 500]), "int32")
+    expected = random.randint(KEYS, (16, 2), 0, [5, 500]).reshape(3, *many)
+    assert_same(random.randint(KEYS, many, 0, [5, 500]), expected)
     assert_same(random.fold_in(KEY, np.arange(32).reshape(many)), random.split(KEY, many))

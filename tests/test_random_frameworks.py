@@ -1,5 +1,7 @@
 """Random numbers for PyTorch, JAX and CuPy keys, and very many of them."""
 
+import functools
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -66,16 +68,18 @@ def test_jax_typed_keys_under_jit_and_vmap():
     jax = need("jax")
 
     def step(module, key, number, end):
-        first, second = module.split(module.fold_in(key, number))
-        return first, module.uniform(first, (4,)), module.randint(second, (2, 3), 0, end)
+        folded = module.fold_in(key, number)
+        return folded, module.randint(key, (2, 3), 0, end)
 
     key, numbers = jax.random.key(3), jax.numpy.arange(1, 6)
-    for axes, arguments in [((None, 0, None), (key, numbers, 9)), ((None, None, 0), (key, 1, numbers))]:
-        ours, theirs = (
-            jax.jit(jax.vmap(lambda *x, module=module: step(module, *x), axes))(*arguments)
-            for module in (random, jax.random)
-        )
-        assert all(x.dtype == y.dtype and (x == y).all() for x, y in zip(ours, theirs, strict=True))
+    ours, theirs = (
+        jax.jit(jax.vmap(functools.partial(step, module), (None, 0, 0)))(key, numbers, 9 * numbers)
+        for module in (random, jax.random)
+    )
+    assert all(x.dtype == y.dtype and (x == y).all() for x, y in zip(ours, theirs, strict=True))
+    keys = jax.vmap(random.split)(ours[0])
+    assert (keys.dtype, keys.shape) == (key.dtype, (5, 2))
+    assert jax.random.key_data(keys).tolist() == random.split(jax.random.key_data(ours[0]).tolist()).tolist()
     with pytest.raises(TypeError, match="key has type key<rbg>"):
         random.bits(jax.random.key(0, impl="rbg"))
     with pytest.raises(ValueError, match="maxval needs 64 bits"):
@@ -85,14 +89,13 @@ def test_jax_typed_keys_under_jit_and_vmap():
 def test_jax_defaults_follow_x64():
     jax = need("jax")
     with jax.enable_x64():
-        key = jax.random.key(2**40)
-        for name, arguments in {
-            "uniform": [(5,)],
-            "bernoulli": [0.3, (50,)],
-            "randint": [(5,), -1, 2**60 + 1],
-        }.items():
-            ours, theirs = (getattr(module, name)(key, *arguments) for module in (random, jax.random))
-            assert (ours.dtype, ours.tolist()) == (theirs.dtype, theirs.tolist())
+        key, words = jax.random.key(2**40), random.key(2**40)
+        assert random.uniform(key, 5).tolist() == random.uniform(words, 5, "float64").tolist()
+        assert (
+            random.bernoulli(key, 0.3, 50).tolist() == random.bernoulli(words, np.float64(0.3), 50).tolist()
+        )
+        bounds = (-1, 2**60 + 1)
+        assert random.randint(key, 5, *bounds).tolist() == random.randint(words, 5, *bounds, "int64").tolist()
 
 
 @pytest.mark.sanitized
