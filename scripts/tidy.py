@@ -20,6 +20,11 @@ CONSTANTS = {
     ),
     "qr": (f"{GRID} Q_COLUMNS=5 TAU_LAYOUT=6 R_LAYOUT=6 Q_LAYOUT=0", "TASK=3", "TASK=1"),
     "eigh": (f"{GRID} VECTORS=1 VALUES_LAYOUT=6 VECTORS_LAYOUT=6", "METHOD=1", "METHOD=2"),
+    "random": (
+        "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0",
+        "TASK=7 PART_BYTES=4",
+        "TASK=4 PART_BYTES=8",
+    ),
     "vbe": ("THREADS=256", "", ""),
     "pointers": ("THREADS=256", "", ""),
     "syrk": (
@@ -61,7 +66,12 @@ def folder_in(package: str, folder: str) -> str:
 def main() -> None:
     gcc_headers = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
     common = ["-std=c11", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-idirafter", gcc_headers]
-    common += ["-isystem", folder_in("jaxlib", "include"), "-isystem", folder_in("triton", "backends/amd/include")]
+    common += [
+        "-isystem",
+        folder_in("jaxlib", "include"),
+        "-isystem",
+        folder_in("triton", "backends/amd/include"),
+    ]
     commands = [
         [
             "clang-tidy",

@@ -17,7 +17,7 @@ BUILD = Path(os.environ.get("SHOAL_TEST_BUILD", Path(__file__).parents[1] / "bui
 
 # These need the address sanitizer loaded before Python, as ./test does.
 SANITIZED = {"cpu-sanitized": "cpu", "emu32": "emu32:0", "emu64": "emu64:1"}
-PLAIN = ["cpu", "cpu-avx2", "cpu-baseline", "cuda"]
+PLAIN = ["cpu", "cpu-avx2", "cpu-baseline", "cuda", "hip"]
 GUARD = 64
 
 

@@ -6,8 +6,17 @@ from pathlib import Path
 import numpy as np
 
 import shoal
+from shoal._frameworks import adapter_for
+from tests.backends import Mirror
 
 SOURCES = Path(__file__).parents[1] / "src"
+
+
+def fill_pointers():
+    context = adapter_for("numpy").context(None)
+    a, pointers = (Mirror(context, x, 0) for x in (np.zeros((2, 2, 2)), np.zeros(2, np.int64)))
+    context.call("batch_pointers", a.view, pointers.view.data)
+
 
 # Each is given a function that makes a batch of matrices, square unless it is given two sides.
 FAMILIES = {
@@ -25,6 +34,10 @@ FAMILIES = {
     "eigh by Jacobi": lambda matrices: shoal.eigh(matrices(16), method="jacobi"),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
     "syrk in tiles": lambda matrices: shoal.syrk(matrices(20)),
+    "random lines": lambda _: shoal.random.normal(shoal.random.key(0), 100_000),
+    "random elements": lambda _: shoal.random.threefry2x32(0, 0, 0, [1, 2]),
+    "vbe": lambda _: shoal.vbe_metadata([[2, 1]], [4], total_B=3),
+    "batch pointers": lambda _: fill_pointers(),
 }
 
 

@@ -1,9 +1,7 @@
 /* Entries of the integer vectors and tables that VBE metadata is made from. */
 #pragma once
 #include "kernel/operand.h"
-
-/* Sums that bad input could overflow are unsigned, and wrap. */
-typedef unsigned long long u64;
+#include "kernel/words.h" /* sums that bad input could overflow are unsigned, and wrap */
 
 enum { LARGEST_INT32 = 0x7fffffff };
 
