@@ -65,9 +65,9 @@ class Bench:
         self.jax_key = random.key(SEED, self.jax.devices(device)[0])
 
     def rate(self, run: Callable[[], object], wait: Callable[[object], object] | None = None) -> float:
-        """From the median wall time. A GPU gets a few calls at once, so that its queue stays full."""
-        calls, times = 8 if self.on_gpu else 1, []
-        for _ in range(6):
+        """From the median wall time. A GPU gets many calls at once, so that its queue stays full."""
+        calls, times = 64 if self.on_gpu else 1, []
+        for _ in range(4 if self.on_gpu else 6):
             start = time.perf_counter()
             for _ in range(calls - 1):
                 run()
@@ -127,6 +127,12 @@ class Bench:
         return words._replace(name="bits, against C loop", target=CPU_SPEEDUP * self.rate(run), right=right)
 
 
+def shown(row: Row) -> Row:
+    target = f"{row.target:9.3f} {'met' if row.shoal >= row.target else 'MISSED'}" if row.target else ""
+    print(f"{row.name:20}{row.shoal:9.3f}{row.jax:9.3f}{row.copy:9.3f}{target}", flush=True)
+    return row
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench.random", description=__doc__)
     parser.add_argument(
@@ -139,13 +145,10 @@ def main() -> None:
         os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
         threadpool_limits(1, "openmp")
     bench = Bench(options.device, options.count or 2 ** (22 if options.device == "cpu" else 28))
-    rows = [*map(bench.distribution, CASES), bench.blocks()]
-    if options.device == "cpu":
-        rows.append(bench.against_scalar_loop(rows[0]))
     print(f"{'1e9 values a second':20}{'Shoal':>9}{'JAX':>9}{'copy':>9}{'target':>9}")
-    for row in rows:
-        target = f"{row.target:9.3f} {'met' if row.shoal >= row.target else 'MISSED'}" if row.target else ""
-        print(f"{row.name:20}{row.shoal:9.3f}{row.jax:9.3f}{row.copy:9.3f}{target}")
+    rows = [shown(bench.distribution(case)) for case in CASES] + [shown(bench.blocks())]
+    if options.device == "cpu":
+        rows.append(shown(bench.against_scalar_loop(rows[0])))
     if wrong := [row.name for row in rows if not row.right]:
         sys.exit(f"wrong results: {', '.join(wrong)}")
 

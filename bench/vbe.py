@@ -19,6 +19,8 @@ from shoal._frameworks import adapter_for
 from shoal._frameworks.base import PointerFramework
 from shoal._library import NO_VIEW, Context
 
+MOST_FILLS = (1.5, 1.3)  # the target on the CPU and on a GPU
+
 # Features, ranks, and the standard deviation of the logarithm of a pair's share.
 TABLES = {
     "even": (128, 64, 0.0),
@@ -107,7 +109,8 @@ def main() -> None:
         for name, (features, ranks, skew) in TABLES.items():
             table = batch_sizes(features, ranks, skew, int(samples))
             fill, offsets, mapped, python = measure(options.device, table, options.repeats)
-            times = f"{fill:.1f} | {mapped:.1f} | {mapped / fill:.2f} | {offsets:.1f} | {python:.1f}"
+            verdict = " MISSED" if mapped > MOST_FILLS[options.device != "cpu"] * fill else ""
+            times = f"{fill:.1f} | {mapped:.1f} | {mapped / fill:.2f}{verdict} | {offsets:.1f} | {python:.1f}"
             print(f"| {name} | {features} × {ranks} | {table.sum():.2e} | {times} |", flush=True)
 
 

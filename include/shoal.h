@@ -236,8 +236,8 @@ shoal_status shoal_batch_pointers(shoal_context *context, shoal_array a, void **
 shoal_status shoal_threefry2x32(shoal_context *context, shoal_array k0, shoal_array k1, shoal_array x0,
                                 shoal_array x1, shoal_array y0, shoal_array y1);
 
-/* The seed's high and low words, in host memory. As in JAX, a negative int32 has a high word of 0. */
-void shoal_random_key(uint64_t seed, uint32_t key[2]);
+/* The seed's high and low words, in host memory. As in JAX, one that fits an int32 has a high word of 0. */
+void shoal_random_key(int64_t seed, uint32_t key[2]);
 
 /* New keys: `result` is uint32, and has one more dimension, of 2. */
 shoal_status shoal_random_split(shoal_context *context, uint64_t offset, shoal_array key, shoal_array result);

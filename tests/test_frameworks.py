@@ -12,9 +12,13 @@ from tests.matrices import hermitian, normal, well_conditioned
 
 
 def need(package, device="cpu"):
-    if device == "cuda" and "cuda:0" not in shoal.devices():
+    if device == "cuda" and len(shoal.devices()) == 1:  # PyTorch gives AMD's GPUs that name too
         pytest.skip("no GPU")
     return pytest.importorskip(package)
+
+
+def jax_platform(device):
+    return "gpu" if device == "cuda" else device
 
 
 @pytest.fixture(params=["torch-cpu", "torch-cuda", "jax-cpu", "jax-cuda", "cupy-cuda"])
@@ -22,7 +26,7 @@ def convert(request):
     package, device = request.param.split("-")
     module = need(package, device)
     if package == "jax":
-        return lambda x: module.device_put(x, module.devices(device)[0])
+        return lambda x: module.device_put(x, module.devices(jax_platform(device))[0])
     return module.asarray if package == "cupy" else lambda x: module.tensor(x, device=device)
 
 

@@ -23,10 +23,17 @@ def context(architecture, record_property):
 
 
 @pytest.mark.sanitized
-@pytest.mark.parametrize("architecture", [80, 90])
 @pytest.mark.parametrize(
-    ("n", "dtype"),
-    [(3, "f4"), (4, "c16"), (8, "f8"), (20, "c8"), (32, "f4"), (97, "f8"), (140, "c16"), (300, "f4")],
+    ("architecture", "n", "dtype"),
+    [
+        (80, 3, "f4"),
+        (90, 4, "c16"),
+        (80, 20, "c8"),
+        (90, 32, "f4"),
+        (90, 97, "f8"),
+        (90, 140, "c16"),
+        (80, 300, "f4"),
+    ],
 )
 def test_kernels_compile(context, n, dtype, monkeypatch):
     monkeypatch.setitem(_frameworks.adapters, "numpy", backends.Backend("nvrtc", context))

@@ -8,6 +8,7 @@ from bench.cuda_libraries import Library
 from shoal._frameworks import adapter_for
 from shoal._library import make_view
 from tests.backends import GUARD, Mirror
+from tests.test_frameworks import captured
 from tests.test_large import gpu_torch, skip_without  # noqa: F401
 from tests.test_nvrtc import context  # noqa: F401
 
@@ -94,3 +95,10 @@ def test_pointers_drive_cublas(gpu_torch):  # noqa: F811
     cublas.call("Destroy_v2", cublas.handle)
     assert not info.any()
     assert (lu_ratio(a, lu.contiguous(), pivots - 1) < LIMIT).all()
+
+
+def test_pointers_are_written_on_the_callers_stream(gpu_torch):  # noqa: F811
+    a = gpu_torch.empty(300, 2, 2, device="cuda")
+    graph, pointers = captured(gpu_torch, lambda: gpu_pointers(gpu_torch, a))
+    graph.replay()
+    assert pointers.tolist() == [a.data_ptr() + 16 * i for i in range(300)]

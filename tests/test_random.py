@@ -106,7 +106,9 @@ def test_seeds():
     assert_same(random.key(np.int8(-1)), random.key(-1))
     for seed in (2**63 + 5, 2**64 - 1):
         assert_same(random.key(np.uint64(seed)), random.key(seed))
-    assert random.key(2**63 + 5).tolist() == [2**31, 5]
+        assert_same(random.key([1, seed])[1], random.key(seed))
+        assert random.key(seed).tolist() == list(divmod(seed, 2**32))
+    assert random.key([]).shape == random.fold_in(KEY, []).shape == (0, 2)
 
 
 def test_split_and_fold_in(backend):

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 from shoal import _frameworks, random
 from tests import backends
-from tests.test_frameworks import host, need
+from tests.test_frameworks import captured, host, jax_platform, need
 from tests.test_large import gpu_torch, skip_without  # noqa: F401
 from tests.test_nvrtc import context  # noqa: F401
 
@@ -20,7 +20,7 @@ def device(request):
     package, kind = request.param.split("-")
     module = need(package, kind)
     if package == "jax":
-        return module.devices(kind)[0]
+        return module.devices(jax_platform(kind))[0]
     return module.cuda.Device(0) if package == "cupy" else module.device(kind)
 
 
@@ -133,3 +133,11 @@ def test_more_than_2_to_the_32_values_in_short_rows(gpu_torch):  # noqa: F811
     for first in (0, count // 2 - 1000, count - 2000):
         expected = random.bits(random.split(random.key(1), 2000, offset=first), 100, "uint8")
         assert whole[first : first + 2000].tolist() == expected.tolist()
+
+
+def test_graph_replays_with_a_new_key(gpu_torch):  # noqa: F811
+    key = random.key(1, "cuda")
+    graph, values = captured(gpu_torch, lambda: random.normal(key, 300))
+    key.copy_(random.key(2, "cuda"))
+    graph.replay()
+    assert_allclose(host(values), random.normal(random.key(2), 300), rtol=1e-6)

@@ -26,6 +26,10 @@ def is_number(value: object) -> bool:
 def _on_host(value: object) -> Array:
     """Integers take 32 bits if they can, since JAX may have no more."""
     host = np.asanyarray(value)
+    if host.dtype.kind == "f" and isinstance(value, list | tuple):
+        entries = np.array(value, object).ravel()  # NumPy makes floats of no integers, and of 1 beside 2**63
+        if all(isinstance(entry, int) and entry >= 0 for entry in entries):
+            host = np.array(value, np.uint64 if entries.size else np.int32)
     if host.dtype.kind in "iu" and host.itemsize == 8 and host.size:
         for narrow in (np.int32, np.uint32):
             if np.iinfo(narrow).min <= int(host.min()) and int(host.max()) <= np.iinfo(narrow).max:
@@ -135,7 +139,7 @@ class Draw:
                 message = f"{name} has the shape {tuple(array.shape)}, which does not broadcast to {whole}"
                 raise ValueError(f"{self.function}: {message}")
         taken = whole
-        if len(whole) >= MAX_DIMS:
+        if len(whole) + len(core) >= MAX_DIMS:
             taken = (math.prod(batch), math.prod(shape))
             keys = keys.reshape(taken[0], 2)
         arrays = {"key": keys} | {name: self._aligned(x, whole, taken) for name, x in parameters.items()}

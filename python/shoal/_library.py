@@ -116,7 +116,7 @@ def load(path: Path) -> ctypes.CDLL:
     for name in ("last_error", "version", "device"):
         getattr(loaded, f"shoal_{name}").restype = c_char_p
     loaded.shoal_close.restype = loaded.shoal_random_key.restype = None
-    loaded.shoal_random_key.argtypes = (c_uint64, c_void_p)
+    loaded.shoal_random_key.argtypes = (c_int64, c_void_p)
     loaded.shoal_open.argtypes = (c_char_p, POINTER(c_void_p))
     after_context: dict[str, list[type]] = {
         "close": [],

@@ -69,7 +69,9 @@ def _keys_of_seeds(draw: Draw, seeds: Array) -> Array:
     """shoal_random_key's rule, in the framework's own operations."""
     module, type_name = draw.framework.module, draw.framework.type_of(seeds)
     low = draw.framework.usable("seed", seeds, "int64")
-    high = (low >> 32) * (low >> 31 != -1) if type_name.endswith("64") else module.zeros_like(low)
+    high = low >> 32 if type_name.endswith("64") else module.zeros_like(low)
+    if type_name == "int64":
+        high = high * (low >> 31 != -1)
     return draw.framework.usable("seed", module.stack([high, low], -1), "uint32")
 
 
@@ -82,7 +84,10 @@ def key(seed: Array, device: Any = None) -> Array:
     draw = Draw("key", seed=seed)
     if package_of(seed) is None and not np.iterable(seed):
         words = np.empty(2, np.uint32)
-        library.shoal_random_key(draw.integer("seed", seed, -(2**63), 2**64), words.ctypes.data)
+        whole = draw.integer("seed", seed, -(2**63), 2**64)
+        library.shoal_random_key(whole, words.ctypes.data)
+        if whole >= 2**63:  # which C would take for a negative seed
+            words[0] = whole >> 32
     else:
         words = _keys_of_seeds(draw, draw.array("seed", seed, INTEGERS))
     if device is not None and draw.package != "numpy":

@@ -65,9 +65,8 @@ shoal_status shoal_threefry2x32(shoal_context *context, shoal_array k0, shoal_ar
     return reported_by("threefry2x32", run_threefry(context, (shoal_array[]){k0, k1, x0, x1, y0, y1}));
 }
 
-void shoal_random_key(uint64_t seed, uint32_t key[2]) {
-    const bool is_negative_int32 = seed >= (uint64_t)INT32_MIN;
-    key[0] = is_negative_int32 ? 0 : (uint32_t)(seed >> 32);
+void shoal_random_key(int64_t seed, uint32_t key[2]) {
+    key[0] = seed == (int32_t)seed ? 0 : (uint32_t)((uint64_t)seed >> 32);
     key[1] = (uint32_t)seed;
 }
 
