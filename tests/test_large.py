@@ -113,7 +113,7 @@ def test_more_than_2_to_the_31_matrices_in_place(gpu_torch):
         assert (error.abs().sum(1).amax(1) < LIMIT * 2 * 2**-24 * values.abs().sum(1).amax(1)).all()
 
 
-@pytest.mark.parametrize("n", [3, 20, 140])
+@pytest.mark.parametrize("n", [3, 20, 40, 140])
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
 def test_strides_past_2_to_the_32_bytes(device, n):
     """Only the pages that hold elements are ever touched."""
@@ -123,6 +123,7 @@ def test_strides_past_2_to_the_32_bytes(device, n):
     for strides in [(2**31 // 15, n, 1), (n, 2**31 // (n - 1), 1), (n, 1, 2**31 // (n - 1))]:
         spread = room.as_strided(dense.shape, strides).copy_(dense)
         assert same_bits(shoal.solve(spread, spread).cpu().numpy(), shoal.solve(dense, dense).cpu().numpy())
+        assert torch.equal(shoal.syrk(spread, spread, beta=2), shoal.syrk(dense, dense, beta=2))
         for function in (shoal.qr, shoal.eigh):
             assert all(map(torch.equal, function(spread), function(dense)))
         assert torch.equal(shoal.lu_factor(spread, overwrite_a=True)[0], shoal.lu_factor(dense)[0])

@@ -176,18 +176,6 @@ def test_c_refuses(backend, message, dtype, hermitian, options):
         call_c(backend, hermitian, options, a, np.ones((2, 2), dtype), a)
 
 
-@pytest.mark.parametrize("n", [3, 40])
-@pytest.mark.parametrize("device", ["cpu", "cuda"])
-def test_strides_past_2_to_the_32_bytes(device, n):
-    """Only the pages that hold elements are ever touched."""
-    torch = need("torch", device)
-    dense = torch.tensor(normal((16, n, n), np.float32), device=device)
-    room = torch.empty(2**31 + 2**20, device=device)
-    for strides in [(2**31 // 15, n, 1), (n, 2**31 // (n - 1), 1), (n, 1, 2**31 // (n - 1))]:
-        spread = room.as_strided(dense.shape, strides).copy_(dense)
-        assert torch.equal(shoal.syrk(spread, spread, beta=2), shoal.syrk(dense, dense, beta=2))
-
-
 @pytest.mark.parametrize("n", [4, 20])
 def test_batches_past_2_to_the_31_elements(n):
     torch = need("torch", "cuda")
