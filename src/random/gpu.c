@@ -6,7 +6,7 @@ enum { THREADS = 128, RESIDENT_BLOCKS = 8, SHORTEST_LINE = 256 };
 
 /* A long chunk pays for its key once, but a small job is better spread over every processor. */
 static int chunk_of(const gpu_device *gpu, i64 elements) {
-    enum { LEAST = 16 * THREADS, MOST = 256 * THREADS, BLOCKS_FOR_A_PROCESSOR = 64 };
+    enum { LEAST = 16 * THREADS, MOST = 128 * THREADS, BLOCKS_FOR_A_PROCESSOR = 64 };
     const i64 share = elements / gpu->processors / BLOCKS_FOR_A_PROCESSOR / LEAST * LEAST;
     return (int)MIN(MAX(share, LEAST), MOST);
 }

@@ -6,10 +6,10 @@ INLINE value value_at(const random_job *job, i64 element) {
     if (TASK == BLOCKS) {
         const pair counter = pair_of((u32)parameter_at(job, compiled_form(), 0, element),
                                      (u32)parameter_at(job, compiled_form(), 1, element));
-        return draw(from, counter, counter);
+        return draw(from, counter, counter, 0);
     }
     const i64 sample = sample_of(job, element);
-    return draw(from, counter_at(job, 0, sample), counter_at(job, 1, sample));
+    return draw(from, counter_at(job, 0, sample), counter_at(job, 1, sample), 0);
 }
 
 /* No store or branch comes between a thread's loads, so they are in flight together. Past the end it repeats

@@ -10,19 +10,28 @@ INLINE void pack(wide_unit *unit, int at, word part) {
 }
 
 /* The counters' high words do not change. */
-INLINE void write_units(source from, pair counter, pair other, wide_unit *to, int units) {
-    ROLLED_FOR (int u = thread_index(); u < units; u += THREADS) {
-        wide_unit unit = {{0, 0, 0, 0}};
-        UNROLLED_FOR (int i = 0; i < UNIT_VALUES; i++) {
-            const u32 ahead = u * UNIT_VALUES;
-            const value v =
-                draw(from, pair_of(counter.first, multiplier_sum(ahead, counter.second + i, from.one)),
-                     pair_of(other.first, multiplier_sum(ahead, other.second + i, from.one)));
-            UNROLLED_FOR (int part = 0; part < PARTS; part++)
-                pack(&unit, i * VALUE_BYTES + part * PART_BYTES, v.part[part]);
-        }
-        to[u] = unit;
+INLINE wide_unit unit_at(source from, pair counter, pair other, u32 ahead) {
+    wide_unit unit = {{0, 0, 0, 0}};
+    UNROLLED_FOR (int i = 0; i < UNIT_VALUES; i++) {
+        const value v = draw(from, pair_of(counter.first, counter.second + i),
+                             pair_of(other.first, other.second + i), ahead);
+        UNROLLED_FOR (int part = 0; part < PARTS; part++)
+            pack(&unit, i * VALUE_BYTES + part * PART_BYTES, v.part[part]);
     }
+    return unit;
+}
+
+/* In a loop that all threads leave together, NVIDIA's compiler keeps `one` in a uniform register. That spares
+   each addition a read of the register file, whose ports are otherwise the limit. */
+INLINE void write_units(source from, pair counter, pair other, wide_unit *to, int units) {
+    enum { PASS = 2 * THREADS };
+    wide_unit *own = to + thread_index();
+    int first = 0;
+    ROLLED_FOR (; first + PASS <= units; first += PASS, own += PASS)
+        UNROLLED_FOR (int u = 0; u < PASS; u += THREADS)
+            own[u] = unit_at(from, counter, other, (thread_index() + u + first) * UNIT_VALUES);
+    ROLLED_FOR (int u = first + thread_index(); u < units; u += THREADS)
+        to[u] = unit_at(from, counter, other, u * UNIT_VALUES);
 }
 
 INLINE bool carries(pair counter, int count) { return counter.second > ~0U - count; }
@@ -48,7 +57,7 @@ INLINE void run(const random_job *job, i64 block) {
     if (units) write_units(from, counter, other, (wide_unit *)to[0], units);
 
     ROLLED_FOR (int i = units * UNIT_VALUES + thread_index(); i < count; i += THREADS) {
-        const value v = draw(from, counter_at(job, 0, sample + i), counter_at(job, 1, sample + i));
+        const value v = draw(from, counter_at(job, 0, sample + i), counter_at(job, 1, sample + i), 0);
         UNROLLED_FOR (int part = 0; part < PARTS; part++)
             store_unsigned(to[part] + i * job->result[part].batch_step[BATCH_DIMS - 1], PART_BYTES,
                            v.part[part]);

@@ -29,9 +29,9 @@ typedef struct {
     word part[PARTS];
 } value;
 
-INLINE value draw(source from, pair counter, pair other_counter) {
-    const pair block = threefry(from.key[0], counter, from.one);
-    const pair other = streams_of(TASK) > 1 ? threefry(from.key[1], other_counter, from.one) : block;
+INLINE value draw(source from, pair counter, pair other_counter, u32 ahead) {
+    const pair block = threefry_ahead(from.key[0], counter, ahead, from.one);
+    const pair other = streams_of(TASK) > 1 ? threefry_ahead(from.key[1], other_counter, ahead, from.one) : block;
     value result;
     UNROLLED_FOR (int part = 0; part < PARTS; part++)
         result.part[part] = value_of(compiled_form(), from.within, block, other, part);

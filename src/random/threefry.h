@@ -24,15 +24,20 @@ INLINE pair injected(pair x, u32 first, u32 second, u32 one) {
     return pair_of(multiplier_sum(x.first, first, one), multiplier_sum(x.second, second, one));
 }
 
-INLINE pair threefry(pair key, pair counter, u32 one) {
+/* The block for a counter whose low word is `ahead` more, which is all that a loop over counters changes. */
+INLINE pair threefry_ahead(pair key, pair counter, u32 ahead, u32 one) {
     const u32 schedule[3] = {key.first, key.second, key.first ^ key.second ^ 0x1BD11BDA};
-    pair x = injected(counter, key.first, key.second, one);
+    pair x = pair_of(counter.first + key.first, multiplier_sum(ahead, counter.second + key.second, one));
     UNROLLED_FOR (int g = 1; g <= 5; g++) {
         x = mixed(x, g % 2 ? 13 : 17, one);
         x = mixed(x, g % 2 ? 15 : 29, one);
         x = mixed(x, g % 2 ? 26 : 16, one);
         x = mixed(x, g % 2 ? 6 : 24, one);
-        x = injected(x, schedule[g % 3], multiplier_sum(schedule[(g + 1) % 3], g, one), one);
+        x = injected(x, schedule[g % 3], schedule[(g + 1) % 3] + g, one);
     }
     return x;
+}
+
+INLINE pair threefry(pair key, pair counter, u32 one) {
+    return threefry_ahead(key, pair_of(counter.first, 0), counter.second, one);
 }
