@@ -117,7 +117,8 @@ shoal_array shoal_none(void);
 /* ---- Operations ----
 
    A numerical failure is not an error of the call: it gives that matrix NaN results and a non-zero `info`,
-   an int32 scalar for each matrix. A positive `info` is the 1-based index of the first exactly zero pivot. */
+   an int32 scalar for each matrix. A positive `info` is the 1-based index of the first exactly zero pivot or,
+   in a Cholesky factorisation, of the first that is not positive. */
 enum {
     SHOAL_INFO_NOT_FINITE = -1,     /* NaN or Inf in the part that is read, or a factor that overflowed */
     SHOAL_INFO_NO_CONVERGENCE = -2, /* an iteration reached its cap */
@@ -163,6 +164,19 @@ shoal_status shoal_det(shoal_context *context, shoal_array a, shoal_array det, s
 shoal_status shoal_slogdet(shoal_context *context, shoal_array a, shoal_array sign, shoal_array logabsdet,
                            shoal_array info);
 
+/* A = L Lᴴ, or with SHOAL_UPPER A = Uᴴ U, for positive definite A. Only `triangle` is read, and only the real
+   part of the diagonal. `factor` (may be `a`) gets zeros in its other triangle. */
+shoal_status shoal_cholesky(shoal_context *context, shoal_triangle triangle, shoal_array a,
+                            shoal_array factor, shoal_array info);
+
+/* A X = B, from `triangle` of A's Cholesky factor. `x` may be `b`. */
+shoal_status shoal_cho_solve(shoal_context *context, shoal_triangle triangle, shoal_array factor,
+                             shoal_array b, shoal_array x, shoal_array info);
+
+/* A X = B, for positive definite A that is read as in shoal_cholesky. `x` may be `b`. */
+shoal_status shoal_solve_positive(shoal_context *context, shoal_triangle triangle, shoal_array a,
+                                  shoal_array b, shoal_array x, shoal_array info);
+
 /* A = Q R, for m×n A, as LAPACK stores it. `h` (may be `a`) gets R and, below it, each reflector's v without
    its leading 1. Q = H(0) H(1) ..., with H(k) = I - tau[k] v vᴴ and min(m, n) entries in `tau`. */
 shoal_status shoal_geqrf(shoal_context *context, shoal_array a, shoal_array h, shoal_array tau,
@@ -198,6 +212,29 @@ shoal_status shoal_eigh(shoal_context *context, shoal_triangle triangle, shoal_e
 shoal_status shoal_eigvalsh(shoal_context *context, shoal_triangle triangle, shoal_eigh_method method,
                             double tolerance, int most_sweeps, shoal_array a, shoal_array values,
                             shoal_array info);
+
+/* A = U diag(values) Vh, for m×n A and k = min(m, n). `values` is real and descending; one that is out of
+   range is Inf. `u` is m×k or m×m and `vh` is k×n or n×n, and either may be `a`. They are orthonormal at any
+   rank. Each row of Vh, and each column of U past the first k, follows the sign rule of shoal_eigh. */
+shoal_status shoal_svd(shoal_context *context, shoal_array a, shoal_array u, shoal_array values,
+                       shoal_array vh, shoal_array info);
+
+/* The values alone. */
+shoal_status shoal_svdvals(shoal_context *context, shoal_array a, shoal_array values, shoal_array info);
+
+/* In these two, singular values up to `rcond` times the largest count as zero. This or any other negative
+   number stands for max(m, n) times the distance from 1 to the type's next number. */
+#define SHOAL_DEFAULT_RCOND (-1.0)
+
+/* The n×m pseudo-inverse of m×n A. `inverse` may be `a`. */
+shoal_status shoal_pinv(shoal_context *context, double rcond, shoal_array a, shoal_array inverse,
+                        shoal_array info);
+
+/* The shortest X that minimises each column of B - A X, for m×n A of any rank and m×k B. `residuals` gets
+   those k columns' squared norms, and `values` A's singular values: both are real. `rank` is an int32 scalar,
+   and -1 for a matrix that fails. */
+shoal_status shoal_lstsq(shoal_context *context, double rcond, shoal_array a, shoal_array b, shoal_array x,
+                         shoal_array residuals, shoal_array rank, shoal_array values, shoal_array info);
 
 /* A real array takes only numbers whose `imaginary` is 0. */
 typedef struct {

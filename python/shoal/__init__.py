@@ -7,6 +7,7 @@ on the same device. A matrix that fails gets NaN results and harms no other. To 
 """
 
 from shoal import random
+from shoal._cholesky import cho_solve, cholesky
 from shoal._eigh import EighResult, eigh, eigvalsh
 from shoal._library import devices, version
 from shoal._lu import (
@@ -17,19 +18,24 @@ from shoal._lu import (
     lu_solve,
     pivots_to_permutation,
     slogdet,
-    solve,
     solve_triangular,
 )
 from shoal._qr import QRResult, geqrf, orgqr, qr, ungqr
+from shoal._solve import solve
+from shoal._svd import LstsqResult, SVDResult, lstsq, pinv, svd, svdvals
 from shoal._syrk import syrk
 from shoal._vbe import VBEMetadata, generate_vbe_metadata, vbe_metadata
 
 __version__ = version()
 __all__ = [
     "EighResult",
+    "LstsqResult",
     "QRResult",
+    "SVDResult",
     "SlogdetResult",
     "VBEMetadata",
+    "cho_solve",
+    "cholesky",
     "det",
     "devices",
     "eigh",
@@ -37,15 +43,19 @@ __all__ = [
     "generate_vbe_metadata",
     "geqrf",
     "inv",
+    "lstsq",
     "lu_factor",
     "lu_solve",
     "orgqr",
+    "pinv",
     "pivots_to_permutation",
     "qr",
     "random",
     "slogdet",
     "solve",
     "solve_triangular",
+    "svd",
+    "svdvals",
     "syrk",
     "ungqr",
     "vbe_metadata",

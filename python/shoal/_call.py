@@ -34,12 +34,18 @@ def _common_type(types: tuple[str, ...]) -> str | None:
     return "float32" if single else "float64"
 
 
+def scalar_if_alone(array: Array) -> Array:
+    """NumPy gives one matrix's determinant or rank as a scalar."""
+    return array[()] if isinstance(array, np.ndarray) and array.ndim == 0 else array
+
+
 class Call:
     """One call's arguments, as arrays of one framework. All but `pivots` are given one floating type."""
 
     def __init__(self, operation: str, **values: object) -> None:
         self.operation = operation  # as messages name it
         self.function = operation  # of the C library
+        self.bad_pivot = "is singular: pivot {} is exactly zero"  # what a positive `info` means
         self.arrays = self._adopt(values)
         types = {name: self.framework.type_of(array) for name, array in self.arrays.items()}
         pivot_type = types.pop("pivots", None)
@@ -100,6 +106,18 @@ class Call:
             )
         return matrices
 
+    def right_hand_sides(self, rows: int) -> Input:
+        """As in NumPy, `b` is a vector only if it has one dimension."""
+        given = self.input("b", 1).array
+        b = given[:, None] if given.ndim == 1 else given
+        if b.shape[-2] != rows:
+            hint = "; a batch of vectors is b[..., None]" if b.shape[-1] == rows else ""
+            raise ValueError(f"{self.operation}: b has {b.shape[-2]} rows, expected {rows}{hint}")
+        return Input("b", b, 2)
+
+    def shaped_like_b(self, x: Array) -> Array:
+        return x[..., 0] if self.arrays["b"].ndim == 1 else x
+
     def batch_of(self, inputs: Sequence[Input]) -> Shape:
         shapes = [tuple(array.shape[: array.ndim - rank]) for _, array, rank in inputs]
         if shapes.count(shapes[0]) == len(shapes):
@@ -129,6 +147,16 @@ class Call:
         flat = self.run([self._flattened(given, batch) for given in inputs], results, options=options)
         return [array.reshape(output.shape) for array, output in zip(flat, outputs, strict=True)]
 
+    def solve(
+        self, matrix: Sequence[Input], options: Options, overwrite: bool, with_info: bool
+    ) -> tuple[Array, Array]:
+        """The solutions for `b` of a square system, and what `finish` takes as `info`."""
+        b = self.right_hand_sides(matrix[0].array.shape[-1])
+        types = [(tuple(b.array.shape[-2:]), self.type)]
+        spare = b.array if overwrite else None
+        results = self.run([*matrix, b], types, options=options, spare=spare, with_info=with_info)
+        return self.shaped_like_b(results[0]), results[-1]
+
     def _flattened(self, given: Input, batch: Shape) -> Input:
         core = tuple(given.array.shape[-given.rank :])
         whole = self.framework.module.broadcast_to(given.array, batch + core)
@@ -140,6 +168,6 @@ class Call:
             index = tuple(int(i) for i in np.argwhere(codes)[0])
             code = int(codes[index])
             which = f"matrix {index[0] if len(index) == 1 else index}" if index else "the matrix"
-            meaning = INFO_MEANINGS.get(code, f"is singular: pivot {code} is exactly zero")
+            meaning = INFO_MEANINGS.get(code, self.bad_pivot.format(code))
             raise np.linalg.LinAlgError(f"{self.operation}: {which} {meaning}")
         return (result, info) if return_info else result

@@ -3,6 +3,7 @@
 #include "core/error.h"
 #include "device/launch.h"
 #include "device/memory.h"
+#include "divide/divide.h"
 #include "eigh/memory.h"
 #include "eigh/plan.h"
 #include "eigh/run.h"
@@ -40,11 +41,12 @@ static shoal_status run_jacobi(const shoal_context *context, shoal_type type, ei
     return launch_crew(context, &spec, job, job->batch.count, &job->workers);
 }
 
-/* The kernels of tridiagonal form, and how many matrices a block of each takes. */
+/* The kernels of tridiagonal form. A block of the first or the last takes `teams` matrices. */
 typedef struct {
-    kernel_spec reduce, divide, vectors;
-    int teams, merging_teams;
-    i64 reflector_bytes, merge_bytes; /* of scratch, for a block that reduces and for a matrix */
+    kernel_spec reduce, vectors;
+    divider divide;
+    int teams;
+    i64 reflector_bytes; /* of scratch, for such a block */
 } stages;
 
 static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh_job *job, eigh_plan plan,
@@ -73,44 +75,34 @@ static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh
     s->reflector_bytes = form.vectors ? lines_bytes(team, gpu->warp, form.n, size, form.n) : 0;
 }
 
-static void choose_merging(shoal_type type, const eigh_job *job, block_plan plan, stages *s) {
-    const eigh_form form = job->form;
-    const i64 bytes = merge_bytes(form.n, form.vectors * (plan.on_chip ? 1 : 2), type_size(real_type(type)));
-    s->merging_teams = plan.on_chip ? plan.threads / form.n : 1;
-    s->merge_bytes = plan.on_chip ? 0 : bytes;
-    s->divide = spec_of("eigh/gpu_divide.c", type, job,
-                        (eigh_form){plan.on_chip ? form.n : 0, .vectors = form.vectors}, plan, (grid){0},
-                        plan.on_chip ? s->merging_teams * bytes : 0);
-}
-
-static shoal_status run_parts(const shoal_context *context, eigh_job *job, const stages *s, i64 most) {
+static shoal_status run_parts(const shoal_context *context, eigh_job *job, divide_job *dividing,
+                              const stages *s, i64 most) {
     relay *part = &job->part;
     for (part->first = 0; part->first < job->batch.count; part->first += most) {
-        part->count = MIN(most, job->batch.count - part->first);
+        dividing->first = part->first;
+        dividing->count = part->count = MIN(most, job->batch.count - part->first);
         TRY(launch(context, &s->reduce, job, CEIL_DIV(part->count, s->teams)));
-        TRY(launch(context, &s->divide, job, CEIL_DIV(part->count, s->merging_teams)));
+        TRY(launch_divider(context, &s->divide, dividing));
         if (job->form.vectors) TRY(launch(context, &s->vectors, job, CEIL_DIV(part->count, s->teams)));
     }
     return SHOAL_OK;
 }
 
-/* The batch goes in as few equal parts as keep the scratch under its cap. */
 static shoal_status run_tridiagonal(const shoal_context *context, shoal_type type, eigh_job *job,
                                     eigh_plan plan) {
-    stages s;
+    divide_job dividing = {job->batch, job->values, {job->vectors}, job->info, .n = job->form.n};
+    stages s = {.divide = divider_for(context->gpu, type, &dividing, false, job->form.vectors)};
     choose_reflecting(context->gpu, type, job, plan, &s);
-    choose_merging(type, job, plan.main, &s);
     const i64 diagonal_bytes = ROUND_UP((i64)s.teams * 2 * job->form.n * type_size(real_type(type)), 16);
-    const i64 each = s.reflector_bytes + s.teams * s.merge_bytes + diagonal_bytes;
-    const i64 all = CEIL_DIV(job->batch.count, s.teams), fitting = MAX((i64)SCRATCH_CAP / each, 1);
-    const i64 blocks = CEIL_DIV(all, CEIL_DIV(all, fitting));
+    const i64 each = s.reflector_bytes + s.teams * s.divide.scratch_bytes + diagonal_bytes;
+    const i64 blocks = part_within_cap(CEIL_DIV(job->batch.count, s.teams), each);
     void *scratch = NULL;
     TRY(acquire_scratch(context, blocks * each, &scratch));
     job->part = (relay){
         .reflectors = scratch, .reflector_bytes = s.reflector_bytes, .columns_on_chip = plan.columns_on_chip};
-    job->part.merges = job->part.reflectors + blocks * s.reflector_bytes;
-    job->part.diagonals = job->part.merges + blocks * s.teams * s.merge_bytes;
-    const shoal_status status = run_parts(context, job, &s, blocks * s.teams);
+    dividing.merges = job->part.reflectors + blocks * s.reflector_bytes;
+    dividing.diagonals = job->part.diagonals = dividing.merges + blocks * s.teams * s.divide.scratch_bytes;
+    const shoal_status status = run_parts(context, job, &dividing, &s, blocks * s.teams);
     const shoal_status released = release_scratch(context, scratch, blocks * each);
     return status == SHOAL_OK ? released : status;
 }

@@ -105,7 +105,7 @@ INLINE void store_pairs(const eigh_job *job, i64 index, holding h, real up, bool
     ROLLED_FOR (int j = thread_index(); j < n; j += THREADS) values[j] = real_part(*at(h.a, j, j));
     barrier();
     ROLLED_FOR (int j = thread_index(); j < n; j += THREADS) {
-        const int place = rank_of(values, n, j);
+        const int place = rank_of(values, n, j, false);
         *(real *)element_at(&job->batch, &job->values, index, place, 0) =
             failed ? real_nan() : (values[j] + 0) * up;
         if (!VECTORS) continue;

@@ -1,18 +1,9 @@
 /* GPU kernel: a team turns the tridiagonal form's real vectors into the matrix's own, in place. */
 #include "eigh/job.h"
-#include "eigh/phase.h"
+#include "eigh/team_phase.h"
 #include "qr/team_reflectors.h"
 
 enum { HELD = CEIL_DIV(ROWS, COLUMN_LANES) };
-
-INLINE void fix_column_phase(column *c) {
-    const view x = make_view(c->at, 1, 1);
-    const leader own = leader_of(x, SLOTS, lanes_largest(largest_square(x, SLOTS), ROW_LANES));
-    const int row = own.row < SLOTS ? held_row(own.row) : MOST_ROWS, first = smallest_word(row, ROW_LANES);
-    const leader shared = {row == first ? own.row : MOST_ROWS,
-                           shuffle(own.entry, first % ROW_LANES, ROW_LANES)};
-    follow(x, SLOTS, shared);
-}
 
 INLINE void run(const eigh_job *job, i64 block) {
     const relay *part = &job->part;
@@ -25,7 +16,7 @@ INLINE void run(const eigh_job *job, i64 block) {
     await_fetches();
     apply_reflectors(shared_memory(), ROWS - 1, 1, z, ROWS, false);
     const bool failed = team_barrier_any(saw_non_finite(probed(0, z[0].at[0])));
-    UNROLLED_FOR (int j = 0; j < HELD; j++) fix_column_phase(&z[j]);
+    UNROLLED_FOR (int j = 0; j < HELD; j++) follow_column(&z[j], column_leader(&z[j]));
     store_held(g, &job->vectors, VECTORS_LAYOUT, z, ROWS, ROWS, false, failed);
 }
 

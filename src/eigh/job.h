@@ -14,9 +14,8 @@ typedef struct {
 /* Tridiagonal form on a GPU takes up to three kernels, which pass part of the batch on through scratch. */
 typedef struct {
     i64 first, count;
-    char *diagonals;  /* 2 n reals for each matrix: T's diagonal, its subdiagonal, and A / T, or NaN */
+    char *diagonals;  /* as in divide/job.h */
     char *reflectors; /* reflector_bytes for each block that made them */
-    char *merges;     /* for each matrix whose merges do not fit on chip */
     i64 reflector_bytes;
     int columns_on_chip; /* while a block reduces a matrix that is too large for a team */
 } relay;

@@ -1,6 +1,7 @@
 /* What comes before and after either method, with a matrix in each lane. */
 #pragma once
 #include "eigh/entries.h"
+#include "eigh/lane_columns.h"
 #include "eigh/phase.h"
 #include "kernel/lane_exchange.h"
 
@@ -38,18 +39,9 @@ INLINE measures take_scaled(const eigh_job *job, holding h, int n) {
     return m;
 }
 
-/* By selection, which moves each vector once. */
 INLINE void sort_pairs(holding h, int n, bool vectors) {
     SIZED_FOR (int k = 0; k < n - 1; k++) {
-        const real displaced = h.d[k];
-        real least = displaced;
-        integer place = integer_of(k);
-        SIZED_FOR (int i = k + 1; i < n; i++) {
-            place = select_integer(h.d[i] < least, integer_of(i), place);
-            least = select_real(h.d[i] < least, h.d[i], least);
-        }
-        h.d[k] = least;
-        SIZED_FOR (int i = k + 1; i < n; i++) h.d[i] = select_real(place == i, displaced, h.d[i]);
+        const integer place = select_next(h.d, k, n, false);
         if (vectors) exchange_rows(transposed(h.z), k, place, k + 1, n, n);
     }
 }

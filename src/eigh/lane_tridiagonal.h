@@ -54,16 +54,6 @@ INLINE void end_vectors(holding h, int n, prefetcher *ahead) {
         apply_reflectors(from(h.a, 1, 0), h.tau, n - 1, n - 1, from(h.z, 1, 0), n, ahead);
 }
 
-/* Columns k and k + 1. */
-INLINE void rotate_neighbours(view z, int n, int k, real cosine, real sine) {
-    SIZED_FOR (int i = 0; i < n; i++) {
-        real *left = (real *)at(z, i, k), *right = (real *)at(z, i, k + 1);
-        const real x = *left, y = *right;
-        *left = multiply_subtract(y, sine, x * cosine);
-        *right = multiply_add(x, sine, y * cosine);
-    }
-}
-
 /* A sweep is T - shift = Q L, and then T = L Q + shift, on rows from `top`, in the `active` lanes. The shift
    is explicit, so it passes through negligible entries, and lanes need not agree on where those are. */
 typedef struct {

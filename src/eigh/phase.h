@@ -36,6 +36,14 @@ INLINE void follow(view x, int length, leader first) {
     }
 }
 
-INLINE void fix_phase(view x, int length) {
-    follow(x, length, leader_of(x, length, largest_square(x, length)));
+INLINE leader fix_phase(view x, int length) {
+    const leader first = leader_of(x, length, largest_square(x, length));
+    follow(x, length, first);
+    return first;
+}
+
+/* What another vector follows, to turn the opposite way. */
+INLINE leader opposite_of(scalar leading_entry) {
+    const leader opposite = {integer_of(MOST_ROWS), conjugated(leading_entry)};
+    return opposite;
 }

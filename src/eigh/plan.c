@@ -6,7 +6,7 @@
 #include "device/launch.h"
 #include "eigh/memory.h"
 
-enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200, MOST_MERGED_ON_CHIP = 256 };
+enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200 };
 
 int faster_method(int n) { return n <= 2 ? JACOBI : TRIDIAGONAL; }
 
@@ -21,18 +21,6 @@ static block_plan plan_jacobi(const gpu_device *gpu, int size, eigh_form form) {
                         WARP_ROOM_BYTES + jacobi_bytes(form.n, form.vectors, size) <= gpu->shared_bytes};
 }
 
-/* The fewest warps that are nearly full of matrices' columns. */
-static block_plan plan_merges(const gpu_device *gpu, int number_bytes, eigh_form form) {
-    const int n = form.n, registers = n > 32 ? 56 + merge_chunk(n) * number_bytes / 4 : 32 + 6 * number_bytes;
-    const i64 bytes = merge_bytes(n, form.vectors, number_bytes);
-    if (n > MOST_MERGED_ON_CHIP || ROUND_UP(n, gpu->warp) / n * bytes > gpu->shared_bytes)
-        return (block_plan){256, 2, false};
-    int threads = ROUND_UP(n, gpu->warp);
-    for (int more = threads; more <= 256 && more / n * bytes <= gpu->shared_bytes / 3; more += gpu->warp)
-        if (10 * (more / n) * threads > 11 * (threads / n) * more) threads = more;
-    return (block_plan){threads, blocks_that_fit(registers, threads / gpu->warp), true};
-}
-
 /* Two blocks share a processor if both matrices fit on chip, or if little of one would. */
 static eigh_plan plan_blocks(const gpu_device *gpu, shoal_type type, eigh_form form) {
     enum { THREADS = 512, RESERVED_BYTES = 1024 };
@@ -41,9 +29,7 @@ static eigh_plan plan_blocks(const gpu_device *gpu, shoal_type type, eigh_form f
     const i64 elements = (i64)form.n * (form.n + 2);
     const int resident = elements <= (half - fixed) / size || elements / 4 > gpu->shared_bytes / size ? 2 : 1;
     const int bytes = resident == 1 ? gpu->shared_bytes : half;
-    return (eigh_plan){BLOCKED,
-                       plan_merges(gpu, type_size(real_type(type)), form),
-                       .reducing = {.threads = THREADS, .resident_blocks = resident},
+    return (eigh_plan){BLOCKED, .reducing = {.threads = THREADS, .resident_blocks = resident},
                        .reflecting = {.threads = PANEL_THREADS, .resident_blocks = 2},
                        .reducing_bytes = bytes,
                        .columns_on_chip = MIN((bytes - fixed) / size / form.n, form.n + 2)};
@@ -61,7 +47,7 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
     if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
     const eigh_plan blocks = plan_blocks(gpu, type, form);
     if (held * 4 > gpu->shared_bytes) return blocks;
-    eigh_plan plan = {TEAM, blocks.main, .reducing = plan_reflecting_team(gpu, words, n, n, 2)};
+    eigh_plan plan = {TEAM, .reducing = plan_reflecting_team(gpu, words, n, n, 2)};
     if (!plan.reducing.threads || eigh_team_bytes(gpu, size, form, plan.reducing.shape) > gpu->shared_bytes)
         return blocks;
     plan.reflecting = team_with(gpu, plan.reducing.shape, words, n, n, 1);

@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     regime regime;
-    block_plan main;                     /* the lanes, Jacobi's blocks, or divide and conquer */
+    block_plan main;                     /* the lanes or Jacobi's blocks */
     team_plan reducing, reflecting;      /* tridiagonal form and its vectors; a team has one grid for both */
     int reducing_bytes, columns_on_chip; /* of a block that is not a team */
 } eigh_plan;

@@ -7,11 +7,16 @@ typedef struct {
     int row_stride, column_stride;
 } walk;
 
-INLINE walk start_walk(i64 rows, i64 columns) {
-    const int across = (int)MIN(MAX(columns, 1), THREADS + 1);
-    const walk w = {thread_index() / across, thread_index() % across, columns ? rows : 0, columns,
-                    THREADS / across,        THREADS % across};
+/* For one of a team's `threads` threads. */
+INLINE walk start_team_walk(i64 rows, i64 columns, int thread, int threads) {
+    const int across = (int)MIN(MAX(columns, 1), threads + 1);
+    const walk w = {thread / across, thread % across,  columns ? rows : 0,
+                    columns,         threads / across, threads % across};
     return w;
+}
+
+INLINE walk start_walk(i64 rows, i64 columns) {
+    return start_team_walk(rows, columns, thread_index(), THREADS);
 }
 
 INLINE bool walking(walk w) { return w.row < w.rows; }

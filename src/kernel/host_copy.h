@@ -83,3 +83,10 @@ INLINE void fill_with_nan(view x, i64 rows, i64 columns) {
     for (i64 i = 0; i < rows; i++)
         for (i64 j = 0; j < columns; j++) *at(x, i, j) = scalar_nan();
 }
+
+INLINE void copy_out_unless(bool failed, view far, view near, i64 rows, i64 columns) {
+    if (failed)
+        fill_with_nan(far, rows, columns);
+    else
+        copy_out(far, near, rows, columns);
+}

@@ -1,25 +1,29 @@
-/* Stores only lower triangles from the lane regime. A held matrix has no gaps, and is in the operand's order.
- */
+/* Moves only lower triangles to and from the lane regime. */
 #pragma once
 #include "kernel/lanes.h"
 
-#ifdef SIMD_LANES
-INLINE void store_lower(group g, const operand *array, int layout, view source, int n, prefetcher *ahead) {
+#if defined(SIMD_LANES) && !defined(FIXED_SIZES)
+INLINE void move_lower(direction way, group g, const operand *array, int layout, view held, int n,
+                       prefetcher *ahead) {
     const places p = places_of(g, array);
     const bool down = layout & COLUMN_MAJOR;
     const i64 step = down ? array->row_step : array->column_step;
+    const view lines = down ? transposed(held) : held;
     for (int i = 0; i < n; i++) {
-        const int left = down ? i : 0, length = down ? n - i : i + 1;
-        const i64 offset = i * array->row_step + left * array->column_step;
-        scalar *line = at(source, i, left);
+        const int first = down ? i : 0, length = down ? n - i : i + 1;
+        const i64 offset = i * array->row_step + first * array->column_step;
         if (step == ELEMENT_BYTES)
-            move_run(OUT_OF_LANES, &p, offset, line, 1, length, ahead);
+            move_run(way, &p, offset, at(lines, i, first), lines.column_step, length, ahead);
         else
             for (int e = 0; e < length; e++)
-                move_element(OUT_OF_LANES, &p, offset + e * step, (real *)(line + e), PARTS);
+                move_element(way, &p, offset + e * step, (real *)at(lines, i, first + e), PARTS);
     }
 }
-#else
+
+INLINE void store_lower(group g, const operand *array, int layout, view source, int n, prefetcher *ahead) {
+    move_lower(OUT_OF_LANES, g, array, layout, source, n, ahead);
+}
+#elif !defined(SIMD_LANES)
 INLINE void store_lower(group g, const operand *array, int layout, view source, int n, prefetcher *ahead) {
     (void)ahead;
     const tile t = lane_tile(n, n, ELEMENT_BYTES, layout);
@@ -37,3 +41,14 @@ INLINE void store_lower(group g, const operand *array, int layout, view source, 
     barrier();
 }
 #endif
+
+/* It may load the other triangle too, where rows are so short that skipping it saves nothing. */
+INLINE void load_lower(group g, const operand *array, int layout, view to, int n, prefetcher *ahead) {
+#if defined(SIMD_LANES) && !defined(FIXED_SIZES)
+    if (n * PARTS > LANES) {
+        move_lower(INTO_LANES, g, array, layout, to, n, ahead);
+        return;
+    }
+#endif
+    load_matrices(g, array, layout, to, n, n, ahead);
+}

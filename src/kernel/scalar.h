@@ -37,6 +37,7 @@ INLINE real real_nan(void) { return from_bits(integer_of(0) + QUIET_NAN_BITS); }
 INLINE scalar scalar_nan(void) { return make_scalar(real_nan(), real_nan()); }
 INLINE scalar negated(scalar z) { return make_scalar(-real_part(z), -imaginary_part(z)); }
 INLINE scalar conjugated(scalar z) { return make_scalar(real_part(z), -imaginary_part(z)); }
+INLINE scalar conjugated_if(bool wanted, scalar z) { return wanted ? conjugated(z) : z; }
 INLINE scalar scaled(scalar z, real by) { return make_scalar(real_part(z) * by, imaginary_part(z) * by); }
 
 INLINE scalar choose(mask which, scalar yes, scalar no) {

@@ -39,6 +39,12 @@ INLINE void set_identity(view x, int n) {
         SIZED_FOR (int j = 0; j < n; j++) *at(x, i, j) = one_if(i == j);
 }
 
+INLINE void conjugate_all(view x, int rows, int columns) {
+    if (!IS_COMPLEX) return;
+    SIZED_FOR (int i = 0; i < rows; i++)
+        SIZED_FOR (int j = 0; j < columns; j++) *at(x, i, j) = conjugated(*at(x, i, j));
+}
+
 /* Fills `x` with NaN in the lanes that failed. */
 INLINE void spoil(view x, int rows, int columns, mask failed) {
     if (!any(failed)) return;

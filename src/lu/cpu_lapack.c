@@ -1,21 +1,14 @@
 /* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
-#include <stdlib.h>
-
-#include "device/openblas.h"
 #include "kernel/host_copy.h"
 #include "lu/cpu.h"
 #include "lu/exchange.h"
 #include "lu/results.h"
+#include "triangular/host.h"
 
 typedef void lu_routine(const int *m, const int *n, scalar *a, const int *lda, int *pivots, int *info);
 lu_routine ROUTINE(getrf), ROUTINE(getrf2);
 void ROUTINE(getri)(const int *n, scalar *a, const int *lda, const int *pivots, scalar *work,
                     const int *lwork, int *info);
-void ROUTINE(trsv)(const char *uplo, const char *trans, const char *diag, const int *n, const scalar *a,
-                   const int *lda, scalar *x, const int *incx);
-void ROUTINE(trsm)(const char *side, const char *uplo, const char *trans, const char *diag, const int *m,
-                   const int *n, const scalar *alpha, const scalar *a, const int *lda, scalar *b,
-                   const int *ldb);
 
 typedef struct {
     view a, x;
@@ -34,14 +27,6 @@ static bool reads_non_finite(view a, lu_form form) {
 
 static void shift_pivots(int *pivots, int count, int by) {
     for (int k = 0; k < count; k++) pivots[k] += by;
-}
-
-/* OpenBLAS's own routines multiply by a pivot's reciprocal, or skip the step, where that is out of range. */
-static bool has_extreme_pivot(view a, int steps) {
-    for (int k = 0; k < steps; k++)
-        if (!is_zero(*at(a, k, k)) && abs(exponent_of(magnitude(*at(a, k, k)))) >= EXPONENT_BIAS - 1)
-            return true;
-    return false;
 }
 
 /* False if it overflows. */
@@ -88,26 +73,6 @@ static void rearrange(holding h, substitution s, int n, int columns, bool undoin
     }
 }
 
-/* X = T⁻¹ X for lower triangular T, whatever the size of its pivots. */
-static void solve_carefully(view t, view x, int n, int columns) {
-    for (int j = 0; j < columns; j++)
-        for (int k = 0; k < n; k++) {
-            const scalar known = *at(x, k, j) = divided(*at(x, k, j), divisor_of(*at(t, k, k)));
-            for (int i = k + 1; i < n; i++) *at(x, i, j) = minus_product(*at(x, i, j), *at(t, i, k), known);
-        }
-}
-
-static void solve_triangle(holding h, bool upper, int use, int n, int columns) {
-    const char *uplo = upper ? "U" : "L", *diag = use == UNIT ? "U" : "N";
-    const scalar one = scalar_of(1);
-    if (use == NON_UNIT && has_extreme_pivot(h.a, n))
-        solve_carefully(upper ? reversed(h.a, n) : h.a, upper ? rows_reversed(h.x, n) : h.x, n, columns);
-    else if (columns == 1)
-        ROUTINE(trsv)(uplo, "N", diag, &n, h.a.data, &h.leading, h.x.data, &columns);
-    else
-        ROUTINE(trsm)("L", uplo, "N", diag, &n, &columns, &one, h.a.data, &h.leading, h.x.data, &h.leading);
-}
-
 static void solve_all(const lu_job *job, view b, view result, holding h) {
     const substitution s = job->form.steps;
     const int n = job->form.rows;
@@ -115,8 +80,8 @@ static void solve_all(const lu_job *job, view b, view result, holding h) {
         const int columns = (int)MIN(job->form.chunk, job->right_hand_sides - first);
         copy_in(h.x, from(b, 0, first), n, columns);
         rearrange(h, s, n, columns, false);
-        if (s.lower) solve_triangle(h, false, s.lower, n, columns);
-        if (s.upper) solve_triangle(h, true, s.upper, n, columns);
+        if (s.lower) solve_triangle(h.a, false, s.lower == UNIT, h.x, n, columns);
+        if (s.upper) solve_triangle(h.a, true, s.upper == UNIT, h.x, n, columns);
         rearrange(h, s, n, columns, true);
         copy_out(from(result, 0, first), h.x, n, columns);
     }

@@ -88,11 +88,6 @@ INLINE void invert(holding h, int n) {
     SIZED_FOR (int k = n - 2; k >= 0; k--) exchange_rows(y, k, h.pivots[k], k + 1, n, n);
 }
 
-INLINE void conjugate_all(view x, int rows, int columns) {
-    SIZED_FOR (int i = 0; i < rows; i++)
-        SIZED_FOR (int j = 0; j < columns; j++) *at(x, i, j) = conjugated(*at(x, i, j));
-}
-
 INLINE void substitute(holding h, lu_form form, int columns) {
     const substitution s = form.steps;
     const int n = form.rows;

@@ -7,7 +7,9 @@
 #include "triangular/lane.h"
 #include "triangular/team.h"
 
-INLINE scalar conjugated_if(bool wanted, scalar z) { return wanted ? conjugated(z) : z; }
+INLINE scalar triangle_entry(view t, bool upper, int row, int column) {
+    return (void)upper, *at(t, row, column);
+}
 
 /* The row of A that is row `row` of the factors. */
 INLINE int original_row(team t, int row, bool failed) {
@@ -29,18 +31,18 @@ INLINE void solve_few(team t, view b, view x, i64 count, bool failed) {
     int origin[HELD_ROWS];
     UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++) origin[i] = original_row(t, nearest_row(i), failed);
     ROLLED_FOR (i64 first = t.warp * CHUNK; first < count; first += WARPS * CHUNK) {
-        column held[CHUNK];
+        scalar held[CHUNK][HELD_ROWS];
         UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
             UNROLLED_FOR (int c = 0; c < CHUNK; c++)
-                held[c].at[i] = t.present && first + c < count
-                                    ? load_entry(b, nearest_row(i), origin[i], first + c)
-                                    : scalar_of(0);
+                held[c][i] = t.present && first + c < count
+                                 ? load_entry(b, nearest_row(i), origin[i], first + c)
+                                 : scalar_of(0);
         if (LOWER) solve_triangle(t.result, false, LOWER == UNIT, held);
         if (UPPER) solve_triangle(t.result, true, UPPER == UNIT, held);
         UNROLLED_FOR (int i = 0; i < HELD_ROWS; i++)
             UNROLLED_FOR (int c = 0; c < CHUNK; c++)
                 if (t.present && holds_row(i) && first + c < count)
-                    store_entry(x, held_row(i), origin[i], first + c, held[c].at[i], failed);
+                    store_entry(x, held_row(i), origin[i], first + c, held[c][i], failed);
     }
 }
 

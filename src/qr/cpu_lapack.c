@@ -39,23 +39,16 @@ static bool factor(const qr_job *job, i64 index, holding h) {
     return !shows_non_finite(trace);
 }
 
-static void store_unless(bool failed, view target, view source, int rows, int columns) {
-    if (failed)
-        fill_with_nan(target, rows, columns);
-    else
-        copy_out(target, source, rows, columns);
-}
-
 static void run_matrix(const qr_job *job, i64 index, holding h) {
     const qr_form form = job->form;
     const int steps = reflector_count(form);
     const bool failed = !(form.task == Q_FROM_REFLECTORS ? take_reflectors : factor)(job, index, h);
     store_info(&job->batch, &job->info, index, failed ? NOT_FINITE : 0);
     if (form.task == REFLECTORS)
-        store_unless(failed, view_of(&job->batch, &job->tau, index), h.tau, steps, 1);
+        copy_out_unless(failed, view_of(&job->batch, &job->tau, index), h.tau, steps, 1);
     if (form.task != Q_FROM_REFLECTORS) {
         const view r = view_of(&job->batch, &job->r, index);
-        store_unless(failed, r, h.a, r_rows(form), form.columns);
+        copy_out_unless(failed, r, h.a, r_rows(form), form.columns);
         for (int i = 1; form.task != REFLECTORS && !failed && i < r_rows(form); i++)
             for (int j = 0; j < MIN(i, form.columns); j++) *at(r, i, j) = scalar_of(0);
     }
@@ -64,7 +57,7 @@ static void run_matrix(const qr_job *job, i64 index, holding h) {
     if (!failed)
         FORM_Q(&form.rows, &form.q_columns, &steps, h.a.data, &h.leading, h.tau.data, h.work, &h.work_length,
                &ignored);
-    store_unless(failed, view_of(&job->batch, &job->q, index), h.a, form.rows, form.q_columns);
+    copy_out_unless(failed, view_of(&job->batch, &job->q, index), h.a, form.rows, form.q_columns);
 }
 
 void CPU_KERNEL(qr_lapack)(const void *work, i64 first, i64 count, void *scratch) {

@@ -1,18 +1,12 @@
-/* LAPACK's Householder reflector H = I - tau v vᴴ, for which Hᴴ (alpha, x) = (beta, 0) and v = (1, x / (alpha
-   - beta)), at any scale. */
+/* A reflector from a column at any scale. */
 #pragma once
 #include "kernel/view.h"
+#include "qr/reflector_from_sums.h"
 
 /* Each regime defines how the threads that share x pool what they find. */
 INLINE real pooled_sum(real own);
 INLINE real pooled_largest(real own);
 INLINE bool pooled_any(mask own);
-
-typedef struct {
-    real beta;
-    scalar tau;
-    divisor by; /* alpha - beta */
-} reflector;
 
 INLINE real squares_of(view x, int length) {
     real even = real_of(0), odd = real_of(0); /* two chains, which overlap */
@@ -42,22 +36,7 @@ INLINE reflector reflector_for(scalar alpha, view x, int length) {
     const mask extreme = (squares < LEAST_SQUARE) | (plus_square(squares, alpha) > MOST_SQUARE);
     scaling applied = {real_of(1), real_of(1)};
     if (pooled_any(extreme)) squares = rescaled_squares(x, length, alpha, extreme, &applied);
-
-    const scalar head = scaled(alpha, applied.down);
-    const real whole = plus_square(squares, head), inverse = moderate_inverse_root(whole);
-    real norm = whole * inverse;
-    norm = multiply_add(multiply_subtract(norm, norm, whole), inverse / 2, norm); /* exact for squares */
-    norm = with_sign_of(norm, real_part(head));
-    const scalar gap = make_scalar(real_part(head) + norm, imaginary_part(head));
-    const scalar factor = IS_COMPLEX ? scaled(conjugated(gap), moderate_reciprocal(square_of(gap)))
-                                     : from_real(moderate_reciprocal(real_part(gap)));
-    const scalar tau = plus_scaled(scalar_of(1), head, with_sign_of(inverse, norm));
-
-    const mask identity = (squares == 0) & (imaginary_part(alpha) == 0);
-    const reflector h = {select_real(identity, real_part(alpha), -norm * applied.up),
-                         choose(identity, scalar_of(0), tau),
-                         {applied.down, choose(identity, scalar_of(1), factor)}};
-    return h;
+    return reflector_from(alpha, squares, applied);
 }
 
 /* Turns w = Vᴴ c into the weights for which `count` reflectors take c to c - V w: H(0) H(1) ... c or, with

@@ -48,6 +48,16 @@ static shoal_status det(const call *c) {
 static shoal_status slogdet(const call *c) {
     return shoal_slogdet(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
+static shoal_status cholesky(const call *c) {
+    return shoal_cholesky(c->context, integer(c, 0), c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status cho_solve(const call *c) {
+    return shoal_cho_solve(c->context, integer(c, 0), c->array[0], c->array[1], c->array[2], c->array[3]);
+}
+static shoal_status solve_positive(const call *c) {
+    return shoal_solve_positive(c->context, integer(c, 0), c->array[0], c->array[1], c->array[2],
+                                c->array[3]);
+}
 static shoal_status geqrf(const call *c) {
     return shoal_geqrf(c->context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
@@ -67,6 +77,19 @@ static shoal_status eigh(const call *c) {
 static shoal_status eigvalsh(const call *c) {
     return shoal_eigvalsh(c->context, integer(c, 0), integer(c, 1), c->option[2].real, integer(c, 3),
                           c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status svd(const call *c) {
+    return shoal_svd(c->context, c->array[0], c->array[1], c->array[2], c->array[3], c->array[4]);
+}
+static shoal_status svdvals(const call *c) {
+    return shoal_svdvals(c->context, c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status pinv(const call *c) {
+    return shoal_pinv(c->context, c->option[0].real, c->array[0], c->array[1], c->array[2]);
+}
+static shoal_status lstsq(const call *c) {
+    const shoal_array *x = c->array;
+    return shoal_lstsq(c->context, c->option[0].real, x[0], x[1], x[2], x[3], x[4], x[5], x[6]);
 }
 static shoal_status syrk(const call *c) {
     return shoal_syrk(c->context, integer(c, 0), integer(c, 1), c->option[2], c->option[3], c->array[0],
@@ -139,12 +162,19 @@ static const struct {
                   {"inv", inv},
                   {"det", det},
                   {"slogdet", slogdet},
+                  {"cholesky", cholesky},
+                  {"cho_solve", cho_solve},
+                  {"solve_positive", solve_positive},
                   {"geqrf", geqrf},
                   {"orgqr", orgqr},
                   {"qr", qr},
                   {"qr_r", qr_r},
                   {"eigh", eigh},
                   {"eigvalsh", eigvalsh},
+                  {"svd", svd},
+                  {"svdvals", svdvals},
+                  {"pinv", pinv},
+                  {"lstsq", lstsq},
                   {"syrk", syrk},
                   {"herk", herk},
                   {"threefry2x32", threefry2x32},

@@ -1,10 +1,15 @@
-/* Roots of f(x) = 1 + Σ weight / (pole - x), whose weights are not negative. One lies after each pole. */
+/* Roots of f(x) = 1 + Σ weight / (pole - x), whose weights are not negative. One lies after each pole. With
+   SINGULAR the poles are squares, and are known by their roots, from which their differences are accurate. */
 #pragma once
 #include "kernel/scalar.h"
 
 typedef struct __attribute__((aligned(2 * NUMBER_BYTES))) {
     real pole, weight;
 } term;
+
+INLINE real beyond(real pole, real origin) {
+    return SINGULAR ? (pole - origin) * (pole + origin) : pole - origin;
+}
 
 /* The nearer pole and the way from it, which gives the distance to any pole with a small relative error. */
 typedef struct __attribute__((aligned(2 * NUMBER_BYTES))) {
@@ -20,7 +25,7 @@ typedef struct {
 INLINE sample sampled(const term *terms, int count, root x) {
     sample f = {1, 1, 0, 0};
     FOR_BY_4 (int k = 0; k < count; k++) {
-        const real inverse = rough_reciprocal((terms[k].pole - x.origin) - x.offset);
+        const real inverse = rough_reciprocal(beyond(terms[k].pole, x.origin) - x.offset);
         const real t = terms[k].weight * inverse, q = -x.offset * inverse, tq = t * q;
         f.value += t;
         f.size += absolute(t);

@@ -1,0 +1,13 @@
+/* What the GPU's kernels keep on chip, which the host sizes launches by. */
+#pragma once
+#include "kernel/base.h"
+
+/* In elements, from one team's packed triangle to the next. It is an odd multiple of `row_lanes`, so that the
+   teams of a warp read different banks. */
+INLINE int triangle_step(int n, int row_lanes) {
+    return (CEIL_DIV(n * (n + 1) / 2, row_lanes) | 1) * row_lanes;
+}
+
+/* The blocked regime has a strip of a panel on chip, and the panel's divisors. */
+enum { PANEL = 16, STRIP = 64 };
+INLINE int panel_bytes(int element_bytes) { return (STRIP * (PANEL + 1) + 2 * PANEL) * element_bytes; }

@@ -1,0 +1,66 @@
+/* Measured on an H100, and on x86 processors with AVX-512. GPU sizes count 32-bit registers. */
+#include "cholesky/plan.h"
+
+#include "cholesky/memory.h"
+#include "core/array.h"
+#include "device/cpu.h"
+#include "device/launch.h"
+
+enum { MOST_IN_A_LANE = 128, THREADS_TO_FILL_A_PROCESSOR = 1024 };
+
+static int chunk_for(int column_words) { return MAX(MIN(32 / column_words, 8), 1); }
+
+/* A thread holds the slots of its grid that touch the triangle, and a row and a column of multipliers. */
+static int registers_for(grid team, int words, int n) {
+    const int slots = CEIL_DIV(n, team.row_lanes), held = CEIL_DIV(n, team.column_lanes);
+    int elements = slots + held;
+    for (int j = 0; j < held; j++) elements += slots - j * team.column_lanes / team.row_lanes;
+    return elements * words + 32;
+}
+
+static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *plan) {
+    enum { MOST_SLOTS = 16, COMFORTABLE = 168, MOST_REGISTERS = 255, MOST_THREADS = 256 };
+    for (grid team = {2, 2, 2};;) {
+        const int threads = grid_threads(team, gpu->warp), registers = registers_for(team, words, n);
+        const bool last = threads == MOST_THREADS;
+        const int bytes = grid_teams(team, gpu->warp) * triangle_step(n, team.row_lanes) * 4 * words;
+        if (n <= MOST_SLOTS * team.row_lanes && registers <= (last ? MOST_REGISTERS : COMFORTABLE) &&
+            bytes <= gpu->shared_bytes) {
+            const int lanes = MIN(team.row_lanes * team.column_lanes, gpu->warp);
+            *plan = (cholesky_plan){TEAM, threads, blocks_that_fit(registers, threads / gpu->warp), team,
+                                    .most_chunk = chunk_for(CEIL_DIV(n, lanes) * words)};
+            return true;
+        }
+        if (last) return false;
+        if (team.row_lanes == team.column_lanes)
+            team.column_lanes *= 2;
+        else
+            team.stage = team.row_lanes *= 2;
+    }
+}
+
+static cholesky_plan plan_for_gpu(const gpu_device *gpu, int words, int n) {
+    enum { LARGEST_TEAM = 256, BLOCKED_SPAN = 64 };
+    cholesky_plan plan = {BLOCKED, 128, words == 4 ? 3 : 4, .most_chunk = 1};
+    int team = plan.threads;
+    if (n > 0 && (i64)n * n <= MOST_IN_A_LANE / words) {
+        const occupancy blocks = lane_blocks(gpu, n * n * words);
+        plan =
+            (cholesky_plan){LANE, blocks.threads, blocks.resident_blocks, .most_chunk = chunk_for(n * words)};
+        team = 1;
+    } else if (n > 0 && n <= LARGEST_TEAM && plan_team(gpu, words, n, &plan)) {
+        team = plan.team.row_lanes * plan.team.column_lanes;
+    }
+    plan.filling = (i64)gpu->processors * THREADS_TO_FILL_A_PROCESSOR / team;
+    plan.least_shared = plan.regime == BLOCKED ? BLOCKED_SPAN : plan.most_chunk * CEIL_DIV(team, gpu->warp);
+    return plan;
+}
+
+cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, cholesky_form form, i64 matrices) {
+    enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256 };
+    if (context->gpu) return plan_for_gpu(context->gpu, type_size(type) / 4, form.n);
+    const i64 threads = allowed_threads(context);
+    if (suits_lanes(type, form.n, form.n, matrices, 192))
+        return (cholesky_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK};
+    return (cholesky_plan){BLOCKED, .most_chunk = LAPACK_CHUNK, 2 * threads, MAX(LAPACK_CHUNK, form.n)};
+}

@@ -1,0 +1,18 @@
+#include "core/spans.h"
+
+bool split_columns(column_parts job, column_parts copy, i64 wanted, i64 least) {
+    enum { FEWEST_SPANS = 4 };
+    const i64 count = MIN(wanted / job.batch->count, *job.count / least);
+    if (count < FEWEST_SPANS) return false;
+    const i64 span = *job.count / count / least * least, extent = *job.count / span;
+    const int d = copy.batch->dims++;
+    copy.batch->extent[d] = extent;
+    copy.batch->count *= extent;
+    *copy.count = span;
+    *job.count -= extent * span;
+    for (int i = 0; i < LENGTH(job.arrays) && job.arrays[i]; i++) {
+        copy.arrays[i]->batch_step[d] = span * job.arrays[i]->column_step;
+        job.arrays[i]->data += extent * copy.arrays[i]->batch_step[d];
+    }
+    return true;
+}

@@ -1,0 +1,33 @@
+/* Divide and conquer on a GPU, for part of a batch: the eigenpairs of real tridiagonal matrices, or the
+   singular triplets of real upper bidiagonal ones. */
+#pragma once
+#include "kernel/operand.h"
+
+enum { RIGHT, LEFT }; /* eigenvectors are right vectors */
+
+/* `diagonals` has 2 n reals for each matrix: its diagonal, the one beside that, and the factor that undoes
+   its scaling, or NaN. Singular values replace the first, still scaled. `values` may have no data. */
+typedef struct {
+    batch_shape batch;
+    operand values, vectors[2], info;
+    int n;
+    i64 first, count;
+    char *diagonals;
+    char *merges; /* for each matrix whose merges do not fit on chip */
+} divide_job;
+
+/* A matrix has some arrays with a real for each column, and `sets` of the vectors of the parts merged so far.
+   Those have at most half the rows, are read `chunk` rows at a time, and off chip have a second copy. */
+INLINE int merge_arrays(bool singular) { return 12 + singular; }
+INLINE int merge_chunk(i64 n) { return n > 64 ? 32 : n > 32 ? 16 : (int)ROUND_UP(CEIL_DIV(n, 2), 4); }
+INLINE i64 merge_array(i64 n) { return ROUND_UP(n, 4); }
+
+INLINE i64 merge_column_bytes(i64 n, int number_bytes) {
+    return ROUND_UP(CEIL_DIV(n, 2), merge_chunk(n)) * number_bytes / 16 / 2 * 32 + 16;
+}
+
+INLINE i64 merge_bytes(i64 n, bool singular, int sets, int number_bytes) {
+    const i64 bytes = merge_arrays(singular) * merge_array(n) * number_bytes +
+                      sets * n * merge_column_bytes(n, number_bytes);
+    return bytes | 16; /* an odd number of units, as in a tile */
+}

@@ -1,0 +1,120 @@
+/* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
+#include "device/openblas.h"
+#include "kernel/host_copy.h"
+#include "svd/scratch_holding.h"
+
+#if IS_COMPLEX
+#define REAL_WORK(argument) argument,
+#else
+#define REAL_WORK(argument)
+#endif
+
+void ROUTINE(gesdd)(const char *job, const int *m, const int *n, scalar *a, const int *lda, real *s,
+                    scalar *u, const int *ldu, scalar *vt, const int *ldvt, scalar *work, const int *lwork,
+                    REAL_WORK(real *rwork) int *iwork, int *info, size_t);
+void ROUTINE(gesvd)(const char *jobu, const char *jobvt, const int *m, const int *n, scalar *a,
+                    const int *lda, real *s, scalar *u, const int *ldu, scalar *vt, const int *ldvt,
+                    scalar *work, const int *lwork, REAL_WORK(real *rwork) int *info, size_t, size_t);
+void ROUTINE(gemm)(const char *transa, const char *transb, const int *m, const int *n, const int *k,
+                   const scalar *alpha, const scalar *a, const int *lda, const scalar *b, const int *ldb,
+                   const scalar *beta, scalar *c, const int *ldc);
+
+/* True if it did not converge. `spare` gets the short side's transpose on the way. */
+static bool decompose(holding h, svd_form form, lapack_memory m, view spare) {
+    const char *job = !has_vectors(form) ? "N" : form.long_columns > form.n ? "A" : "S";
+    const int lda = (int)h.a.column_step, ldvt = (int)spare.column_step, lwork = (int)m.work;
+    scalar *a = h.a.data, *u = h.sides[LONG_SIDE].data;
+    int info = 0;
+    if (m.divides)
+        ROUTINE(gesdd)(job, &form.rows, &form.n, a, &lda, h.d, u, &lda, spare.data, &ldvt, a + m.work_at,
+                       &lwork, REAL_WORK((real *)(a + m.real_work_at))(int *)(a + m.integer_work_at), &info,
+                       1);
+    else
+        ROUTINE(gesvd)(job, job, &form.rows, &form.n, a, &lda, h.d, u, &lda, spare.data, &ldvt, a + m.work_at,
+                       &lwork, REAL_WORK((real *)(a + m.real_work_at)) & info, 1, 1);
+    for (int k = 0; k < form.n; k++) h.d[k] = absolute(h.d[k]); /* not -0 */
+    if (has_vectors(form)) copy_in(h.sides[SHORT_SIDE], transposed(spare), form.n, form.n);
+    return info != 0;
+}
+
+/* C = alpha op(A) op(B) + beta C, where `ops` names both. */
+static void multiply(const char *ops, number alpha, view a, view b, number beta, view c, int rows,
+                     int columns, int depth) {
+    const scalar factors[] = {scalar_of(alpha), scalar_of(beta)};
+    const int leading[] = {(int)a.column_step, (int)b.column_step, (int)c.column_step};
+    ROUTINE(gemm)(ops, ops + 1, &rows, &columns, &depth, factors, a.data, leading, b.data, leading + 1,
+                  factors + 1, c.data, leading + 2);
+}
+
+/* conj(U S⁻¹ Wᵀ), the pseudo-inverse's transpose, replaces A. The inverses of the values are in `e`. */
+static void pseudo_invert(holding h, svd_form form, real down) {
+    const view w = h.sides[SHORT_SIDE];
+    for (int k = 0; k < form.n; k++)
+        for (int i = 0; i < form.n; i++) *at(w, i, k) = scaled(*at(w, i, k), h.e[k]);
+    multiply("NT", 1, h.sides[LONG_SIDE], w, 0, h.a, form.rows, form.n, form.n);
+    for (int j = 0; j < form.n; j++)
+        for (int i = 0; i < form.rows; i++) *at(h.a, i, j) = scaled(conjugated(*at(h.a, i, j)), down);
+}
+
+/* x = conj(W) S⁻¹ c and b -= U c, where c = Uᴴ b for the columns of U that count. */
+static void solve_columns(holding h, svd_form form, view c, int columns, real down, int rank) {
+    const view u = side_view(h, side_of_u(form)), w = side_view(h, side_of_w(form));
+    const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
+    multiply("CN", 1, u, h.b, 0, c, form.n, columns, equations);
+    multiply("NN", -1, u, c, 1, h.b, equations, columns, rank);
+    for (int j = 0; j < columns; j++)
+        for (int k = 0; k < form.n; k++)
+            *at(c, k, j) = conjugated(scaled(scaled(scaled(*at(c, k, j), k < rank), down), h.e[k]));
+    multiply("NN", 1, w, c, 0, h.x, unknowns, columns, form.n);
+    conjugate_all(transposed(h.x), columns, unknowns);
+}
+
+static void store_solutions(const svd_job *job, i64 index, holding h, view c, real down, int rank) {
+    const svd_form form = job->form;
+    const int equations = side_rows(form, side_of_u(form));
+    const view b = view_of(&job->batch, &job->b, index), x = view_of(&job->batch, &job->x, index);
+    for (i64 first = 0; first < job->right_hand_sides; first += form.chunk) {
+        const int columns = (int)MIN(form.chunk, job->right_hand_sides - first);
+        copy_in(h.b, from(b, 0, first), equations, columns);
+        if (rank >= 0) solve_columns(h, form, c, columns, down, rank);
+        copy_out_unless(rank < 0, from(x, 0, first), h.x, side_rows(form, side_of_w(form)), columns);
+        for (int j = 0; j < columns; j++) {
+            double squares = 0; /* only rounding, if U is square and all of it counts */
+            for (int i = 0; i < equations; i++)
+                squares += square_of(scaled(*at(h.b, i, j), rank != equations));
+            *(real *)element_at(&job->batch, &job->residuals, index, 0, first + j) =
+                rank < 0 ? real_nan() : (real)squares;
+        }
+    }
+}
+
+static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scalar *elements) {
+    const svd_form form = job->form;
+    const holding h = holding_in(elements, memory.held, form);
+    const view spare = make_view(elements + memory.spare_at, 1, memory.held.steps[SHORT_SIDE]);
+    copy_in(h.a, view_of(&job->batch, &job->a, index), form.rows, form.n);
+    const measures m = scale_matrix(transposed(h.a), form.n, form.rows);
+    const int info = info_of(m, !m.non_finite && decompose(h, form, memory, spare));
+    const int rank = finish_values(job, h, form, m, info);
+    store_info(&job->batch, &job->info, index, info);
+    store_info(&job->batch, &job->rank, index, rank);
+    for (int k = 0; job->values.data && k < form.n; k++)
+        *(real *)element_at(&job->batch, &job->values, index, k, 0) = h.d[k];
+    if (form.task == DECOMPOSE) {
+        if (!info) fix_phases(h, form);
+        for (int side = 0; side < 2; side++)
+            copy_out_unless(info, view_of(&job->batch, &job->sides[side], index), h.sides[side],
+                            side_rows(form, side), side_columns(form, side));
+    } else if (form.task == PSEUDO_INVERT) {
+        if (!info) pseudo_invert(h, form, m.by.down);
+        copy_out_unless(info, view_of(&job->batch, &job->x, index), h.a, form.rows, form.n);
+    } else if (form.task == LEAST_SQUARES) {
+        store_solutions(job, index, h, spare, m.by.down, rank);
+    }
+}
+
+void CPU_KERNEL(svd_lapack)(const void *work, i64 first, i64 count, void *scratch) {
+    const svd_job *job = work;
+    const lapack_memory memory = lapack_memory_of(job->form, PARTS);
+    for (i64 index = first; index < first + count; index++) run_matrix(job, index, memory, scratch);
+}

@@ -1,0 +1,42 @@
+/* One call of the SVD family, as every regime receives it. Kernels see A = U S Wᵀ, where Wᵀ is Vh. A wide
+   matrix comes transposed, which only exchanges U and W. So `rows` is at least `n`, and the two factors are
+   known as the long side and the short one. */
+#pragma once
+#include "kernel/operand.h"
+
+enum { VALUES_ALONE, DECOMPOSE, PSEUDO_INVERT, LEAST_SQUARES };
+enum { LONG_SIDE, SHORT_SIDE };
+
+/* The part of a job that GPU kernels are compiled for. */
+typedef struct {
+    int task, rows, n;
+    int long_columns; /* n, or `rows` for a full decomposition */
+    bool wide;
+    int chunk; /* how many right-hand sides are held at a time */
+    int a_layout, values_layout, side_layouts[2], b_layout, x_layout;
+} svd_form;
+
+/* Past the lanes' sizes a GPU takes several kernels, which pass part of the batch on through scratch. */
+typedef struct {
+    i64 first, count;
+    char *reflectors; /* for each matrix, as in memory.h */
+    char *diagonals;  /* as in divide/job.h */
+    int side;         /* whose reflectors are being applied */
+} svd_relay;
+
+/* `x` is the solutions, or a pseudo-inverse that is turned to have `a`'s shape. `residuals` is one row. What
+   a task does not use has no data, and `values`, `rank` and `info` may have none. */
+typedef struct {
+    svd_form form;
+    batch_shape batch;
+    operand a, values, sides[2], b, x, residuals, rank, info;
+    i64 right_hand_sides;
+    double rcond;
+    svd_relay part;
+} svd_job;
+
+INLINE bool has_vectors(svd_form form) { return form.task != VALUES_ALONE; }
+INLINE int side_rows(svd_form form, int side) { return side == LONG_SIDE ? form.rows : form.n; }
+INLINE int side_columns(svd_form form, int side) { return side == LONG_SIDE ? form.long_columns : form.n; }
+INLINE int side_of_u(svd_form form) { return form.wide ? SHORT_SIDE : LONG_SIDE; }
+INLINE int side_of_w(svd_form form) { return form.wide ? LONG_SIDE : SHORT_SIDE; }

@@ -1,0 +1,12 @@
+/* Which singular values count. They are those of the scaled matrix. */
+#pragma once
+#include "kernel/scalar.h"
+
+/* Whatever `rcond` is, a value counts only if it has a reciprocal. */
+INLINE mask counts_in_rank(real value, real largest, double rcond) {
+    return value > larger(largest * (number)rcond, power_of_two(integer_of(1 - EXPONENT_BIAS)));
+}
+
+INLINE real inverse_if(mask kept, real value) {
+    return select_real(kept, moderate_reciprocal(value), real_of(0));
+}
