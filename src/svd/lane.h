@@ -59,6 +59,12 @@ INLINE void store_solutions(const svd_job *job, svd_form form, group g, holding 
     }
 }
 
+INLINE void store_side(const svd_job *job, svd_form form, group g, holding h, int side, mask failed) {
+    const int rows = side_rows(form, side), columns = side_columns(form, side);
+    spoil(h.sides[side], rows, columns, failed);
+    store_matrices(g, &job->sides[side], form.side_layouts[side], h.sides[side], rows, columns, NO_PREFETCH);
+}
+
 INLINE void store_results(const svd_job *job, svd_form form, group g, holding h, measures m, integer info) {
     const mask failed = info != 0;
     const integer rank = finish_values(job, h, form, m, failed);
@@ -67,12 +73,8 @@ INLINE void store_results(const svd_job *job, svd_form form, group g, holding h,
     if (job->values.data) store_reals(g, &job->values, form.values_layout, h.d, form.n);
     if (form.task == DECOMPOSE) {
         fix_phases(h, form);
-        SIZED_FOR (int side = 0; side < 2; side++) {
-            const int rows = side_rows(form, side), columns = side_columns(form, side);
-            spoil(h.sides[side], rows, columns, failed);
-            store_matrices(g, &job->sides[side], form.side_layouts[side], h.sides[side], rows, columns,
-                           NO_PREFETCH);
-        }
+        store_side(job, form, g, h, LONG_SIDE, failed);
+        store_side(job, form, g, h, SHORT_SIDE, failed);
     } else if (form.task == PSEUDO_INVERT) {
         pseudo_invert(h, form, m.by.down, failed);
         store_matrices(g, &job->x, form.x_layout, h.a, form.rows, form.n, NO_PREFETCH);
@@ -95,10 +97,11 @@ INLINE void run_lanes(const svd_job *job, svd_form form, group g, const holding 
         up[i] = scale_bidiagonal(h[i], form.n, &norm[i]);
         if (has_vectors(form)) start_vectors(h[i], form);
     }
-    SIZED_FOR (int bottom = form.n - 1; bottom > 1; bottom--) split_off(h, groups, form, bottom, norm);
+    ROLLED_FOR (int bottom = form.n - 1; bottom > 1; bottom--) split_off(h, groups, form, bottom, norm);
     UNROLLED_FOR (int i = 0; i < groups; i++) {
         const mask unconverged = end_iteration(h[i], form, norm[i], up[i]);
-        if (has_vectors(form)) end_vectors(h[i], form, &ahead);
+        if (has_vectors(form)) end_vectors(h[i], form, LONG_SIDE, &ahead);
+        if (has_vectors(form)) end_vectors(h[i], form, SHORT_SIDE, &ahead);
         store_results(job, form, each[i], h[i], m[i], info_of(m[i], unconverged));
     }
 }

@@ -49,20 +49,28 @@ typedef struct {
     real bulge; /* above the superdiagonal */
 } sweep;
 
-INLINE sweep start_sweep(holding h, int bottom, real negligible) {
-    sweep s = {integer_of(bottom), negligible < 0, real_of(0), real_of(0), real_of(0), real_of(0)};
-    mask inside = s.start == bottom;
-    SIZED_FOR (int i = bottom - 1; i >= 0; i--) {
-        inside &= absolute(h.e[i]) > negligible;
-        const mask vanishes = inside & (absolute(h.d[i]) <= negligible);
+/* x[i], for an i that is not known when compiled, and so cannot name a register. */
+INLINE real picked(const real *x, int length, int i) {
+    if (!IS_UNROLLED) return x[i];
+    real found = x[0];
+    SIZED_FOR (int k = 1; k < length; k++) found = i >= k ? x[k] : found;
+    return found;
+}
+
+INLINE sweep start_sweep(holding h, int n, int bottom, mask active, real negligible) {
+    sweep s = {integer_of(0), active & (negligible < 0), real_of(0), real_of(0), real_of(0), real_of(0)};
+    SIZED_FOR (int i = 0; i < n - 1; i++) {
+        if (i == bottom) break;
+        const mask coupled = active & (absolute(h.e[i]) > negligible);
+        const mask vanishes = coupled & (absolute(h.d[i]) <= negligible);
         h.d[i] = select_real(vanishes, real_of(0), h.d[i]);
-        s.singular |= vanishes;
-        s.start = select_integer(inside, integer_of(i), s.start);
+        s.singular = vanishes | (s.singular & coupled);
+        s.start = select_integer(coupled, s.start, integer_of(i + 1));
     }
     /* Wilkinson's, from the last 2×2 block of BᵀB. */
-    const real d = h.d[bottom - 1], e = h.e[bottom - 1];
-    const real above = select_real(s.start < bottom - 1, h.e[bottom - 2], real_of(0));
-    const real corner = multiply_add(h.d[bottom], h.d[bottom], e * e);
+    const real d = picked(h.d + 1, n - 2, bottom - 2), e = picked(h.e + 1, n - 2, bottom - 2);
+    const real above = select_real(s.start < bottom - 1, picked(h.e, n - 2, bottom - 2), real_of(0));
+    const real last = picked(h.d + 2, n - 2, bottom - 2), corner = multiply_add(last, last, e * e);
     const real half_gap = (multiply_add(d, d, above * above) - corner) / 2;
     const real radius_square = multiply_add(half_gap, half_gap, (d * e) * (d * e));
     const real radius = radius_square * moderate_inverse_root(radius_square);
@@ -86,7 +94,7 @@ INLINE void advance(sweep *s, holding h, svd_form form, int bottom, int i) {
     h.d[i] = first_of(left, pivot, fill);
     h.e[i] = first_of(left, beside, corner);
     h.d[i + 1] = second_of(left, beside, corner);
-    if (i + 1 < bottom) {
+    if (i < form.n - 2 && i + 1 < bottom) {
         s->bulge = -left.sine * h.e[i + 1];
         s->x = select_real(s->singular, corner, h.e[i]);
         s->y = select_real(s->singular, h.e[i + 1], s->bulge);
@@ -108,18 +116,20 @@ INLINE void split_off(const holding *h, int groups, svd_form form, int bottom, c
         const number allowance = EPS * (1 + (number)turn / 8);
         mask coupled[MOST_GROUPS];
         UNROLLED_FOR (int g = 0; g < groups; g++)
-            coupled[g] = absolute(h[g].e[bottom - 1]) > norm[g] * allowance;
+            coupled[g] = absolute(picked(h[g].e + 1, form.n - 2, bottom - 2)) > norm[g] * allowance;
         if (!any(coupled[0] | coupled[groups - 1])) return;
         if (turn == 40 + 2 * form.n) {
             UNROLLED_FOR (int g = 0; g < groups; g++)
-                SIZED_FOR (int i = 0; i < bottom; i++)
+                SIZED_FOR (int i = 0; i < form.n - 1; i++)
                     h[g].e[i] = select_real(coupled[g], real_nan(), h[g].e[i]);
             return;
         }
         sweep s[MOST_GROUPS];
-        UNROLLED_FOR (int g = 0; g < groups; g++) s[g] = start_sweep(h[g], bottom, norm[g] * allowance);
-        SIZED_FOR (int i = 0; i < bottom; i++)
+        UNROLLED_FOR (int g = 0; g < groups; g++) s[g] = start_sweep(h[g], form.n, bottom, coupled[g], norm[g] * allowance);
+        SIZED_FOR (int i = 0; i < form.n - 1; i++) {
+            if (i == bottom) break;
             UNROLLED_FOR (int g = 0; g < groups; g++) advance(&s[g], h[g], form, bottom, i);
+        }
     }
 }
 
@@ -151,16 +161,15 @@ INLINE mask end_iteration(holding h, svd_form form, real norm, real up) {
     }
     SIZED_FOR (int k = 0; k < n - 1; k++) {
         const integer place = select_next(h.d, k, n, true);
-        if (has_vectors(form))
-            SIZED_FOR (int side = 0; side < 2; side++)
-                exchange_rows(transposed(h.sides[side]), k, place, k + 1, n, n);
+        if (!has_vectors(form)) continue;
+        exchange_rows(transposed(h.sides[LONG_SIDE]), k, place, k + 1, n, n);
+        exchange_rows(transposed(h.sides[SHORT_SIDE]), k, place, k + 1, n, n);
     }
     return failed;
 }
 
-INLINE void end_vectors(holding h, svd_form form, prefetcher *ahead) {
-    SIZED_FOR (int side = 0; side < 2; side++)
-        if (form.n > side)
-            apply_reflectors(reflectors_of(h, side), h.tau[side], side_rows(form, side) - side, form.n - side,
-                             from(h.sides[side], side, 0), side_columns(form, side), ahead);
+INLINE void end_vectors(holding h, svd_form form, int side, prefetcher *ahead) {
+    if (form.n > side)
+        apply_reflectors(reflectors_of(h, side), h.tau[side], side_rows(form, side) - side, form.n - side,
+                         from(h.sides[side], side, 0), side_columns(form, side), ahead);
 }
