@@ -1,5 +1,5 @@
 """LAPACK's test ratios, for each matrix of a NumPy or PyTorch batch. A result passes if `ratio < LIMIT`,
-or for eigenvalues `ratio < EIGH_LIMIT`. Where there are two ratios, they are stacked in a first dimension.
+or for eigenvalues and singular values `ratio < EIGH_LIMIT`. Several ratios are stacked in a first dimension.
 
 Residuals are formed in the next higher precision, whose range is wide enough that they cannot overflow.
 PyTorch has nothing above float64.
@@ -116,25 +116,55 @@ def _adjoint(x: Array) -> Array:
     return x.mT.conj()
 
 
-def _factorisation_ratios(a: Array, basis: Array, rest: Array, well_formed: Array, unit: float) -> Array:
-    """For A = basis · rest, with orthonormal columns in `basis`. As in LAPACK, ‖A‖ counts as normal."""
-    xp, (rows, columns) = module_of(a), basis.shape[-2:]
+def _residual(a: Array, product: Array, well_formed: Array) -> Array:
+    """‖A − product‖ / ‖A‖. As in LAPACK, ‖A‖ counts as normal."""
+    xp = module_of(a)
     norm = _norm(precise(a)).clip(float(xp.finfo(a.dtype).tiny))
-    residual = _norm(precise(a) - basis @ rest) / norm
-    skew = _norm(_identity(basis, columns, columns) - _adjoint(basis) @ basis)
-    return xp.stack([xp.where(well_formed, residual, math.inf), skew]) / (rows * unit)
+    return xp.where(well_formed, _norm(precise(a) - product) / norm, math.inf)
+
+
+def _skew(basis: Array) -> Array:
+    """How far the columns are from orthonormal."""
+    columns = basis.shape[-1]
+    return _norm(_identity(basis, columns, columns) - _adjoint(basis) @ basis)
+
+
+def _is_upper(x: Array) -> Array:
+    return (module_of(x).tril(x, -1) == 0).all(-1).all(-1)
+
+
+def _factorisation_ratios(a: Array, basis: Array, rest: Array, well_formed: Array, unit: float) -> Array:
+    """For A = basis · rest, with orthonormal columns in `basis`."""
+    errors = [_residual(a, basis @ rest, well_formed), _skew(basis)]
+    return module_of(a).stack(errors) / (basis.shape[-2] * unit)
+
+
+def cholesky_ratio(a: Array, lower: Array) -> Array:
+    """‖A − L Lᴴ‖ / (n ‖A‖ eps), or Inf if L is not lower triangular"""
+    factor = precise(lower)
+    return _residual(a, factor @ _adjoint(factor), _is_upper(lower.mT)) / (a.shape[-1] * _eps(lower))
 
 
 def qr_ratios(a: Array, q: Array, r: Array) -> Array:
     """‖A − Q R‖ / (m ‖A‖ eps), or Inf if R is not triangular, and ‖I − Qᴴ Q‖ / (m eps)"""
-    triangular = (module_of(r).tril(r, -1) == 0).all(-1).all(-1)
-    return _factorisation_ratios(a, precise(q), precise(r), triangular, _eps(q))
+    return _factorisation_ratios(a, precise(q), precise(r), _is_upper(r), _eps(q))
 
 
 def eigh_ratios(a: Array, values: Array, vectors: Array) -> Array:
     """‖A − V D Vᴴ‖ / (n ‖A‖ ulp), or Inf if the values do not ascend, and ‖I − Vᴴ V‖ / (n ulp)"""
     ascending, v = (values[..., :-1] <= values[..., 1:]).all(-1), precise(vectors)
     return _factorisation_ratios(a, v, precise(values)[..., None] * _adjoint(v), ascending, 2 * _eps(vectors))
+
+
+def svd_ratios(a: Array, u: Array, s: Array, vh: Array) -> Array:
+    """‖A − U S Vᴴ‖ / (max(m, n) ‖A‖ ulp), or Inf if the values are negative or do not descend,
+    ‖I − Uᴴ U‖ / (m ulp) and ‖I − Vᴴ V‖ / (n ulp), for thin or full factors"""
+    (rows, columns), steps, ulp = a.shape[-2:], s.shape[-1], 2 * _eps(u)
+    descending = (s[..., :-1] >= s[..., 1:]).all(-1) & (s >= 0).all(-1)
+    u, s, vh = precise(u), precise(s), precise(vh)
+    residual = _residual(a, u[..., :steps] @ (s[..., None] * vh[..., :steps, :]), descending)
+    errors = [residual / max(rows, columns), _skew(u) / rows, _skew(_adjoint(vh)) / columns]
+    return module_of(a).stack(errors) / ulp
 
 
 def syrk_ratio(a: Array, product: Array, hermitian: bool = False) -> Array:
