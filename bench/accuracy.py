@@ -167,6 +167,29 @@ def svd_ratios(a: Array, u: Array, s: Array, vh: Array) -> Array:
     return module_of(a).stack(errors) / ulp
 
 
+def pinv_ratios(a: Array, inverse: Array) -> Array:
+    """The relative errors in Penrose's four conditions / (max(m, n) ‖A‖ ‖A⁺‖ ulp), at any rank"""
+    ulp, a, x = 2 * _eps(inverse), precise(a), precise(inverse)
+    errors = []
+    for outer, inner in ((a, x), (x, a)):
+        projector = outer @ inner
+        errors += [_ratio(_norm(projector @ outer - outer), _norm(outer))]
+        errors += [_norm(projector - _adjoint(projector))]
+    return _ratio(module_of(a).stack(errors), max(a.shape[-2:]) * _norm(a) * _norm(x) * ulp)
+
+
+def lstsq_ratios(a: Array, b: Array, x: Array, residuals: Array) -> Array:
+    """‖Aᴴ r‖ / ‖A‖ and |‖r‖₂ − √residuals|, over max(m, n) (‖A‖ ‖x‖ + ‖b‖) ulp, for the worst column
+    of r = b − A x. At a short rank they do not show that x is the shortest solution."""
+    xp, ulp = module_of(a), 2 * _eps(x)
+    a, b, x = precise(a), precise(b), precise(x)
+    r, norm = b - a @ x, _norm(a)[..., None]
+    slope = _ratio(_column_norms(_adjoint(a) @ r), norm)
+    misreported = abs(_column_norms(r * r) ** 0.5 - precise(residuals) ** 0.5)
+    scale = max(a.shape[-2:]) * (norm * _column_norms(x) + _column_norms(b)) * ulp
+    return xp.amax(_ratio(xp.stack([slope, misreported]), scale), -1)
+
+
 def syrk_ratio(a: Array, product: Array, hermitian: bool = False) -> Array:
     """|C − A Aᵀ| / (√k |A| |A|ᵀ eps) for the worst entry, with n×k A"""
     xp, eps = module_of(a), _eps(product)
