@@ -12,18 +12,19 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-import shoal
 from bench import cpu_libraries, cuda_libraries, frameworks, ours, report, targets
 from bench.operations import OPERATIONS
-from bench.problem import SMALLEST_BATCH, TYPES, Problem
-from bench.timing import Peer, nanoseconds, slow_peer_nanoseconds
+from bench.problem import SMALLEST_BATCH, TYPES, Problem, add_device_option
+from bench.timing import Peer, nanoseconds, peer_times, slow_peer_nanoseconds
 from shoal._eigh import METHODS
 
 CPU_PEERS: dict[str, Peer] = {
     "OpenBLAS": cpu_libraries.openblas_peer,
     "OpenBLAS syevd": partial(cpu_libraries.openblas_peer, loops=cpu_libraries.DIVIDING_LOOPS),
+    "OpenBLAS gesdd": partial(cpu_libraries.openblas_peer, loops=cpu_libraries.GESDD_LOOPS),
     "MKL": cpu_libraries.mkl_peer,
     "MKL syevd": partial(cpu_libraries.mkl_peer, loops=cpu_libraries.DIVIDING_LOOPS),
+    "MKL gesdd": partial(cpu_libraries.mkl_peer, loops=cpu_libraries.GESDD_LOOPS),
     "MKL compact": cpu_libraries.mkl_compact_peer,
     "NumPy": frameworks.numpy_peer,
 }
@@ -32,6 +33,7 @@ GPU_PEERS: dict[str, Peer] = {
     "cuBLAS matinv": cuda_libraries.matinv_peer,
     "cuSOLVER": cuda_libraries.cusolver_peer,
     "cuSOLVER syevj": cuda_libraries.syevj_peer,
+    "cuSOLVER gesvda": cuda_libraries.gesvda_peer,
     "PyTorch": frameworks.torch_peer,
     "JAX": frameworks.jax_peer,
 }
@@ -44,12 +46,7 @@ def parse_arguments() -> argparse.Namespace:
         "python -m bench", description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter
     )
     add = parser.add_argument
-    add(
-        "--device",
-        choices=["cpu", "cuda"],
-        default="cuda" if len(shoal.devices()) > 1 else "cpu",
-        help="where",
-    )
+    add_device_option(parser)
     add("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS)[:3], help="what to time")
     add("--types", nargs="+", choices=TYPES, default=TYPES[:2], help="of elements")
     add("--sizes", nargs="+", type=int, default=[3, 4, 8, 16, 32, 33, 64, 128], help="n, for n×n matrices")
@@ -77,10 +74,17 @@ def hardware(device: str) -> str:
     return named[1] if named else "CPU"
 
 
+def loops_over_svds(problem: Problem, peer: Peer) -> bool:
+    """Then one matrix takes a millisecond or far more, and is as good a start as many."""
+    batched = peer in (cuda_libraries.cublas_peer, cuda_libraries.gesvda_peer)
+    return problem.facts.by_svd and problem.n > cuda_libraries.LARGEST_JACOBI and not batched
+
+
 def time_peer(problem: Problem, peer: Peer, repeats: int) -> float | None:
     if problem.facts.has_slow_peers and peer not in OTHERS.values():
         most = problem.batch if problem.device == "cpu" else cuda_libraries.most_within_scratch(problem)
-        return slow_peer_nanoseconds(problem.leading(most), peer, repeats)
+        first = 1 if loops_over_svds(problem, peer) else 0
+        return slow_peer_nanoseconds(problem.leading(most), peer, repeats, first)
     contender = peer(problem)
     return nanoseconds(problem, contender, repeats) if contender else None
 
@@ -91,15 +95,8 @@ def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespac
     times = {"Shoal": timed(ours.through_c(problem, outputs))}
     times["Shoal from Python"] = timed(ours.through_python(problem))
     times["copy"] = timed(ours.copy(problem, outputs))
-    for name, peer in list(peers.items()):
-        try:
-            if time := time_peer(problem, peer, options.repeats):
-                times[name] = time
-        except ModuleNotFoundError:
-            tqdm.write(f"{name} is not installed")
-            del peers[name]
-        except Exception as error:  # each peer has its own kinds, and none should end the benchmark
-            tqdm.write(f"{name} failed on {problem}: {error!r:.200}")
+    timers = {name: partial(time_peer, problem, peer, options.repeats) for name, peer in peers.items()}
+    times |= peer_times(problem, timers)
     target = float("nan")
     if not options.batch and problem.right_hand_sides == 1:
         if problem.device == "cpu" and options.threads == 1:

@@ -5,6 +5,7 @@
 enum {
     MKL_COL_MAJOR = 102,
     MKL_NOTRANS = 111,
+    MKL_TRANS,
     MKL_UPPER = 121,
     MKL_LOWER,
     MKL_NONUNIT = 131,
@@ -15,6 +16,7 @@ enum {
 typedef void gepack(int, int, int, char **, int, void *, int, int, int);
 typedef void getrfnp(int, int, int, void *, int, int *, int, int);
 typedef void getrinp(int, int, void *, int, void *, int, int *, int, int);
+typedef void potrf(int, int, int, void *, int, int *, int, int);
 typedef void geqrf(int, int, int, void *, int, void *, void *, int, int *, int, int);
 typedef void strsm(int, int, int, int, int, int, int, float, void *, int, void *, int, int, int);
 typedef void dtrsm(int, int, int, int, int, int, int, double, void *, int, void *, int, int, int);
@@ -51,14 +53,14 @@ static void pack_and_factor(const group *g, gepack *pack, getrfnp *factor) {
     factor(MKL_COL_MAJOR, g->n, g->n, g->a, g->n, &info, g->format, g->count);
 }
 
-static void substitute(const group *g, void (*trsm)(void), int triangle, int diagonal) {
+static void substitute(const group *g, void (*trsm)(void), int triangle, int op, int diagonal) {
     const int n = g->n, columns = (int)g->p->columns;
     if (g->p->element_bytes == sizeof(float))
-        ((strsm *)trsm)(MKL_COL_MAJOR, MKL_LEFT, triangle, MKL_NOTRANS, diagonal, n, columns, 1, g->a, n,
-                        g->beside, n, g->format, g->count);
+        ((strsm *)trsm)(MKL_COL_MAJOR, MKL_LEFT, triangle, op, diagonal, n, columns, 1, g->a, n, g->beside, n,
+                        g->format, g->count);
     else
-        ((dtrsm *)trsm)(MKL_COL_MAJOR, MKL_LEFT, triangle, MKL_NOTRANS, diagonal, n, columns, 1, g->a, n,
-                        g->beside, n, g->format, g->count);
+        ((dtrsm *)trsm)(MKL_COL_MAJOR, MKL_LEFT, triangle, op, diagonal, n, columns, 1, g->a, n, g->beside, n,
+                        g->format, g->count);
 }
 
 void compact_lu_factor_loop(const problem *p, int format, gepack *pack, gepack *unpack, getrfnp *factor) {
@@ -73,8 +75,8 @@ void compact_solve_loop(const problem *p, int format, gepack *pack, gepack *unpa
     for (group g = group_at(p, format, 0); g.count > 0; g = next(&g)) {
         pack_and_factor(&g, pack, factor);
         move(pack, &g, p->input[1], g.beside, (int)p->columns);
-        substitute(&g, trsm, MKL_LOWER, MKL_UNIT);
-        substitute(&g, trsm, MKL_UPPER, MKL_NONUNIT);
+        substitute(&g, trsm, MKL_LOWER, MKL_NOTRANS, MKL_UNIT);
+        substitute(&g, trsm, MKL_UPPER, MKL_NOTRANS, MKL_NONUNIT);
         move(unpack, &g, p->result[0], g.beside, (int)p->columns);
     }
 }
@@ -85,6 +87,29 @@ void compact_inv_loop(const problem *p, int format, gepack *pack, gepack *unpack
         pack_and_factor(&g, pack, factor);
         invert(MKL_COL_MAJOR, g.n, g.a, g.n, p->work, (int)p->work_count, &info, format, g.count);
         move(unpack, &g, p->result[0], g.a, g.n);
+    }
+}
+
+static void pack_and_factor_positive(const group *g, gepack *pack, potrf *factor) {
+    move(pack, g, g->p->input[0], g->a, g->n);
+    factor(MKL_COL_MAJOR, MKL_LOWER, g->n, g->a, g->n, &info, g->format, g->count);
+}
+
+void compact_cholesky_loop(const problem *p, int format, gepack *pack, gepack *unpack, potrf *factor) {
+    for (group g = group_at(p, format, 0); g.count > 0; g = next(&g)) {
+        pack_and_factor_positive(&g, pack, factor);
+        move(unpack, &g, p->result[0], g.a, g.n);
+    }
+}
+
+void compact_solve_positive_loop(const problem *p, int format, gepack *pack, gepack *unpack, potrf *factor,
+                                 void (*trsm)(void)) {
+    for (group g = group_at(p, format, 0); g.count > 0; g = next(&g)) {
+        pack_and_factor_positive(&g, pack, factor);
+        move(pack, &g, p->input[1], g.beside, (int)p->columns);
+        substitute(&g, trsm, MKL_LOWER, MKL_NOTRANS, MKL_NONUNIT);
+        substitute(&g, trsm, MKL_LOWER, MKL_TRANS, MKL_NONUNIT);
+        move(unpack, &g, p->result[0], g.beside, (int)p->columns);
     }
 }
 

@@ -27,18 +27,27 @@ LOOPS: Loops = {
     "inv": ("inv_loop", "getrf", "getri"),
     "lu_solve": ("lu_solve_loop", "getrs"),
     "solve_triangular": ("solve_triangular_loop", "trtrs"),
+    "cholesky": ("cholesky_loop", "potrf"),
+    "cho_solve": ("cho_solve_loop", "potrs"),
+    "solve_positive": ("solve_positive_loop", "potrf", "potrs"),
     "geqrf": ("geqrf_loop", "geqrf"),
     "orgqr": ("orgqr_loop", "orgqr"),
     "qr": ("qr_loop", "geqrf", "orgqr"),
     "eigh": ("syev_loop", "syev"),
     "eigvalsh": ("syev_loop", "syev"),
+    "svd": ("gesvd_loop", "gesvd"),
+    "svdvals": ("gesvd_loop", "gesvd"),
+    "lstsq": ("gelsd_loop", "gelsd"),
     "syrk": ("syrk_loop", "syrk"),
 }
 DIVIDING_LOOPS: Loops = {"eigh": ("syevd_loop", "syevd"), "eigvalsh": ("syevd_loop", "syevd")}
+GESDD_LOOPS: Loops = {"svd": ("gesdd_loop", "gesdd"), "svdvals": ("gesdd_loop", "gesdd")}
 COMPACT_LOOPS: Loops = {
     "lu_factor": ("compact_lu_factor_loop", "gepack", "geunpack", "getrfnp"),
     "solve": ("compact_solve_loop", "gepack", "geunpack", "getrfnp", "trsm"),
     "inv": ("compact_inv_loop", "gepack", "geunpack", "getrfnp", "getrinp"),
+    "cholesky": ("compact_cholesky_loop", "gepack", "geunpack", "potrf"),
+    "solve_positive": ("compact_solve_positive_loop", "gepack", "geunpack", "potrf", "trsm"),
     "geqrf": ("compact_geqrf_loop", "gepack", "geunpack", "geqrf"),
 }
 
@@ -71,11 +80,11 @@ def _contender(problem: Problem, loop: str, at_once: int, *routines: object) -> 
     n, results = problem.n, problem.outputs()
     inputs = [np.ascontiguousarray(x.mT) if x.ndim == 3 else x for x in problem.inputs]
     inputs = [x + 1 if x.dtype == np.int32 else x for x in inputs]  # LAPACK's pivots count from 1
-    work = at_once * n * (2 * n + problem.right_hand_sides + 128)
+    work = at_once * n * (5 * n + problem.right_hand_sides + 128) + 1024 * problem.right_hand_sides
     scratch = [_aligned(work, name) for name in (problem.type, problem.type, problem.real_type, "int32")]
     sizes = [n, problem.right_hand_sides, inputs[0].itemsize, "complex" in problem.type, problem.batch, work]
     kept = [x for x, kind in zip(results, problem.facts.results, strict=True) if kind != "info"]
-    groups = [(inputs, 3), (kept, 2), (scratch, 4)]
+    groups = [(inputs, 3), (kept, 4), (scratch, 4)]
     addresses = [x[i].ctypes.data if i < len(x) else 0 for x, count in groups for i in range(count)]
     described = (ctypes.c_int64 * (len(sizes) + len(addresses)))(*sizes, *addresses)
 

@@ -9,6 +9,7 @@ import functools
 import importlib
 from collections.abc import Callable
 from ctypes import byref, c_int, c_int64, c_size_t, c_void_p
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,12 +19,16 @@ from bench.problem import SMALLEST_BATCH, Contender, Problem
 LETTERS = {"float32": "S", "float64": "D", "complex64": "C", "complex128": "Z"}
 DATA_TYPES = {"float32": 0, "float64": 1, "complex64": 4, "complex128": 5}  # cudaDataType
 JOBS = {"eigvalsh": 0, "eigh": 1}  # cusolverEigMode_t
+SVD_JOBS = {"svdvals": 0, "svd": 1}
 LOWER, UPPER = range(2)
 PLAIN, TRANSPOSED = range(2)
 LEFT = NON_UNIT = 0
 MOST_SCRATCH = 4 << 30
 LARGEST_MATINV = 32
-LARGEST_SYEVJ = 32
+LARGEST_JACOBI = 32  # of syevjBatched and gesvdjBatched
+# Past these sizes, a batch that occupies the GPU takes too long.
+LARGEST_GESVDA = 128
+LARGEST_GELS = 256
 SMALLEST_FOR_CUSOLVER = 256
 CUBLAS_STEPS = {
     "lu_factor": ["getrfBatched"],
@@ -32,7 +37,13 @@ CUBLAS_STEPS = {
     "lu_solve": ["getrsBatched"],
     "solve_triangular": ["trsmBatched"],
     "geqrf": ["geqrfBatched"],
+    "lstsq": ["gelsBatched"],  # by QR alone: it needs full rank, and gives no singular values
     "syrk": ["gemmStridedBatched"],
+}
+CHOLESKY_STEPS = {
+    "cholesky": ["potrfBatched"],
+    "cho_solve": ["potrsBatched"],
+    "solve_positive": ["potrfBatched", "potrsBatched"],
 }
 
 
@@ -91,7 +102,7 @@ class Copies:
 
 
 def cublas_peer(problem: Problem) -> Contender | None:
-    if problem.operation not in CUBLAS_STEPS:
+    if problem.operation not in CUBLAS_STEPS or (problem.operation == "lstsq" and problem.n > LARGEST_GELS):
         return None
     n, batch, columns, work = problem.n, problem.batch, problem.right_hand_sides, Copies(problem)
     a, b = _pointers(problem, work.a), _pointers(problem, work.b)
@@ -105,6 +116,7 @@ def cublas_peer(problem: Problem) -> Contender | None:
         "getriBatched": (n, a, n, pivots, b, n, info),
         "trsmBatched": (LEFT, UPPER, PLAIN, NON_UNIT, n, columns, one, a, n, b, n),
         "geqrfBatched": (n, n, a, n, b, refused),  # each tau goes to the start of a spare matrix
+        "gelsBatched": (PLAIN, n, n, columns, a, n, b, n, refused, info),
         "gemmStridedBatched": (PLAIN, TRANSPOSED, n, n, n, one, *plain_a, *plain_a, zero, *plain_b),
     }
     steps = CUBLAS_STEPS[problem.operation]
@@ -173,7 +185,67 @@ def _syev_batched(problem: Problem) -> Contender:
     return work.contender(lambda: _libraries()[1].call("XsyevBatched", *arguments))
 
 
+def _cholesky_batched(problem: Problem) -> Contender | None:
+    if problem.solves and problem.right_hand_sides > 1:  # potrsBatched takes only one
+        return None
+    call, n, work = functools.partial(_libraries()[1], problem), problem.n, Copies(problem)
+    a, b, info = _pointers(problem, work.a), _pointers(problem, work.b), problem.empty(type_name="int32")
+    arguments = {"potrfBatched": (n, a, n), "potrsBatched": (n, 1, a, n, b, n)}
+    steps = CHOLESKY_STEPS[problem.operation]
+    return work.contender(
+        lambda: [call(step, LOWER, *arguments[step], info, problem.batch) for step in steps]
+    )
+
+
+def _with_scratch(
+    work: Copies, routine: str, first: tuple[object, ...], last: tuple[object, ...], *after_info: object
+) -> Contender:
+    """For cuSOLVER's routines that take their scratch, its size and `info` between `first` and `last`."""
+    call, size = functools.partial(_libraries()[1], work.problem), c_int()
+    call(routine + "_bufferSize", *first, byref(size), *last)
+    scratch, info = work.a.new_empty(size.value), work.problem.empty(type_name="int32")
+    return work.contender(lambda: call(routine, *first, scratch, size, info, *after_info, *last))
+
+
+def _svd_results(problem: Problem) -> list[Array]:
+    """U, the values and V, which cuSOLVER takes even if it is to form no vectors."""
+    return replace(problem, operation="svd").outputs()[:3]
+
+
+def _gesvdj_batched(problem: Problem) -> Contender:
+    n, work, (u, values, v) = problem.n, Copies(problem), _svd_results(problem)
+    first = (SVD_JOBS[problem.operation], n, n, work.a, n, values, u, n, v, n)
+    return _with_scratch(work, "gesvdjBatched", first, (_default_settings("GesvdjInfo"), problem.batch))
+
+
+def gesvda_peer(problem: Problem) -> Contender | None:
+    """It works on Aᴴ A, and so loses the small values."""
+    if problem.operation not in SVD_JOBS or not LARGEST_JACOBI < problem.n <= LARGEST_GESVDA:
+        return None
+    n, work, (u, values, v) = problem.n, Copies(problem), _svd_results(problem)
+    strides, no_residuals = (n, c_int64(n * n)), None
+    first = (
+        SVD_JOBS[problem.operation],
+        n,
+        n,
+        n,
+        work.a,
+        *strides,
+        values,
+        c_int64(n),
+        u,
+        *strides,
+        v,
+        *strides,
+    )
+    return _with_scratch(work, "gesvdaStridedBatched", first, (problem.batch,), no_residuals)
+
+
 def cusolver_peer(problem: Problem) -> Contender | None:
+    if problem.operation in CHOLESKY_STEPS:
+        return _cholesky_batched(problem)
+    if problem.operation in SVD_JOBS and problem.n <= LARGEST_JACOBI:
+        return _gesvdj_batched(problem)
     if problem.operation in JOBS:
         return _syev_batched(problem)
     looped = problem.operation in ("lu_factor", "solve") and problem.n >= SMALLEST_FOR_CUSOLVER
@@ -181,12 +253,9 @@ def cusolver_peer(problem: Problem) -> Contender | None:
 
 
 def syevj_peer(problem: Problem) -> Contender | None:
-    if problem.operation not in JOBS or problem.n > LARGEST_SYEVJ:
+    if problem.operation not in JOBS or problem.n > LARGEST_JACOBI:
         return None
-    call, n, size, work = functools.partial(_libraries()[1], problem), problem.n, c_int(), Copies(problem)
+    n, work = problem.n, Copies(problem)
     routine = "heevjBatched" if "complex" in problem.type else "syevjBatched"
     first = (JOBS[problem.operation], LOWER, n, work.a, n, problem.empty(n, type_name=problem.real_type))
-    last = (_default_settings("SyevjInfo"), problem.batch)
-    call(routine + "_bufferSize", *first, byref(size), *last)
-    scratch, info = work.a.new_empty(size.value), problem.empty(type_name="int32")
-    return work.contender(lambda: call(routine, *first, scratch, size, info, *last))
+    return _with_scratch(work, routine, first, (_default_settings("SyevjInfo"), problem.batch))

@@ -9,23 +9,32 @@ import numpy as np
 
 from bench.problem import Contender, Problem
 
+# Another way to do an operation, from a framework's `linalg` and the inputs.
+Way = Callable[..., Any]
+
 
 def numpy_peer(problem: Problem) -> Contender | None:
+    if problem.operation == "lstsq":  # it takes no batch
+        return None
     function = getattr(np.linalg, problem.operation, None)
     return Contender(lambda: function(*problem.inputs)) if function else None
 
 
-def torch_peer(problem: Problem) -> Contender:
+def torch_peer(problem: Problem, way: Way | None = None) -> Contender:
     torch = importlib.import_module("torch")
     inputs = [torch.as_tensor(x) for x in problem.inputs]
     if problem.operation == "lu_solve":
         inputs[1] = inputs[1] + 1
     special: dict[str, Callable[..., Any]] = {
         "solve_triangular": partial(torch.linalg.solve_triangular, upper=True),
+        "cho_solve": lambda factor, b: torch.cholesky_solve(b, factor),
+        "solve_positive": lambda a, b: torch.cholesky_solve(b, torch.linalg.cholesky_ex(a).L),
         "geqrf": torch.geqrf,
         "orgqr": torch.linalg.householder_product,
         "syrk": lambda a: a @ a.mT,
     }
+    if way:
+        special[problem.operation] = partial(way, torch.linalg)
     function = (
         special.get(problem.operation)
         or getattr(torch.linalg, problem.operation + "_ex", None)  # these do not wait to look for failures
@@ -42,18 +51,24 @@ def jax_inputs(problem: Problem) -> list[Any]:
     return [jax.dlpack.from_dlpack(x.contiguous()) for x in problem.inputs]
 
 
-def jax_peer(problem: Problem) -> Contender | None:
+def jax_peer(problem: Problem, way: Way | None = None) -> Contender | None:
     jax = importlib.import_module("jax")
     linalg = importlib.import_module("jax.scipy.linalg")
     special: dict[str, Callable[..., Any]] = {
         "lu_factor": linalg.lu_factor,
         "lu_solve": jax.vmap(lambda lu, pivots, b: linalg.lu_solve((lu, pivots), b)),
         "solve_triangular": linalg.solve_triangular,
+        "cholesky": partial(jax.lax.linalg.cholesky, symmetrize_input=False),
+        "cho_solve": lambda factor, b: linalg.cho_solve((factor, True), b),
+        "solve_positive": lambda a, b: special["cho_solve"](special["cholesky"](a), b),
+        "lstsq": jax.vmap(jax.numpy.linalg.lstsq),
         "geqrf": partial(jax.numpy.linalg.qr, mode="raw"),
         "orgqr": jax.lax.linalg.householder_product,
         "eigh": partial(jax.numpy.linalg.eigh, symmetrize_input=False),
         "eigvalsh": partial(jax.numpy.linalg.eigvalsh, symmetrize_input=False),
     }
+    if way:
+        special[problem.operation] = partial(way, linalg)
     function = special.get(problem.operation) or getattr(jax.numpy.linalg, problem.operation, None)
     if function is None:
         return None

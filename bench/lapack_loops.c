@@ -1,4 +1,5 @@
 /* A loop over LAPACK or BLAS for each operation. */
+#include <float.h>
 #include <string.h>
 
 #include "loops.h"
@@ -9,6 +10,8 @@ typedef void getrf(in, in, void *, in, int *, int *);
 typedef void getrs(flag, in, in, void *, in, int *, void *, in, int *, size_t);
 typedef void getri(in, void *, in, int *, void *, in, int *);
 typedef void trtrs(flag, flag, flag, in, in, void *, in, void *, in, int *, size_t, size_t, size_t);
+typedef void potrf(flag, in, void *, in, int *, size_t);
+typedef void potrs(flag, in, in, void *, in, void *, in, int *, size_t);
 typedef void geqrf(in, in, void *, in, void *, void *, in, int *);
 typedef void orgqr(in, in, in, void *, in, void *, void *, in, int *);
 typedef void syev(flag, flag, in, void *, in, void *, void *, in, int *, size_t, size_t);
@@ -16,6 +19,17 @@ typedef void heev(flag, flag, in, void *, in, void *, void *, in, void *, int *,
 typedef void syevd(flag, flag, in, void *, in, void *, void *, in, int *, in, int *, size_t, size_t);
 typedef void heevd(flag, flag, in, void *, in, void *, void *, in, void *, in, int *, in, int *, size_t,
                    size_t);
+typedef void gesvd(flag, flag, in, in, void *, in, void *, void *, in, void *, in, void *, in, int *, size_t,
+                   size_t);
+typedef void complex_gesvd(flag, flag, in, in, void *, in, void *, void *, in, void *, in, void *, in, void *,
+                           int *, size_t, size_t);
+typedef void gesdd(flag, in, in, void *, in, void *, void *, in, void *, in, void *, in, int *, int *,
+                   size_t);
+typedef void complex_gesdd(flag, in, in, void *, in, void *, void *, in, void *, in, void *, in, void *,
+                           int *, int *, size_t);
+typedef void gelsd(in, in, in, void *, in, void *, in, void *, const void *, int *, void *, in, int *, int *);
+typedef void complex_gelsd(in, in, in, void *, in, void *, in, void *, const void *, int *, void *, in,
+                           void *, int *, int *);
 typedef void syrk(flag, flag, in, in, const void *, void *, in, const void *, void *, in, size_t, size_t);
 
 static int info;
@@ -71,6 +85,30 @@ void solve_triangular_loop(const problem *p, trtrs *solve) {
               copy_right_hand_sides(p, p->input[1], i), &n, &info, 1, 1, 1);
 }
 
+/* It leaves the upper triangle as it was. */
+void cholesky_loop(const problem *p, potrf *factor) {
+    const int n = (int)p->n;
+    for (int64_t i = 0; i < p->batch; i++)
+        factor("L", &n, copy_matrix(p, square(p, p->result[0], i), i), &n, &info, 1);
+}
+
+static void substitute(const problem *p, potrs *solve, char *factor, int64_t i) {
+    const int n = (int)p->n, columns = (int)p->columns;
+    solve("L", &n, &columns, factor, &n, copy_right_hand_sides(p, p->input[1], i), &n, &info, 1);
+}
+
+void cho_solve_loop(const problem *p, potrs *solve) {
+    for (int64_t i = 0; i < p->batch; i++) substitute(p, solve, square(p, p->input[0], i), i);
+}
+
+void solve_positive_loop(const problem *p, potrf *factor, potrs *solve) {
+    const int n = (int)p->n;
+    for (int64_t i = 0; i < p->batch; i++) {
+        factor("L", &n, copy_matrix(p, p->scratch, i), &n, &info, 1);
+        substitute(p, solve, p->scratch, i);
+    }
+}
+
 void geqrf_loop(const problem *p, geqrf *factor) {
     const int n = (int)p->n, work = (int)p->work_count;
     for (int64_t i = 0; i < p->batch; i++)
@@ -104,14 +142,13 @@ static char *copy_hermitian(const problem *p, int64_t i) {
     return copy_matrix(p, p->result[1] ? square(p, p->result[1], i) : p->scratch, i);
 }
 
-static char *values_of(const problem *p, int64_t i) {
-    return p->result[0] + i * p->n * (p->element_bytes >> p->is_complex);
-}
+static int64_t real_bytes(const problem *p) { return p->element_bytes >> p->is_complex; }
+static char *values_of(const problem *p, char *batch, int64_t i) { return batch + i * p->n * real_bytes(p); }
 
 void syev_loop(const problem *p, void (*routine)(void)) {
     const int n = (int)p->n, work = (int)p->work_count;
     for (int64_t i = 0; i < p->batch; i++) {
-        char *a = copy_hermitian(p, i), *values = values_of(p, i);
+        char *a = copy_hermitian(p, i), *values = values_of(p, p->result[0], i);
         if (p->is_complex)
             ((heev *)routine)(job(p), "L", &n, a, &n, values, p->work, &work, p->real_work, &info, 1, 1);
         else
@@ -122,7 +159,7 @@ void syev_loop(const problem *p, void (*routine)(void)) {
 void syevd_loop(const problem *p, void (*routine)(void)) {
     const int n = (int)p->n, work = (int)p->work_count;
     for (int64_t i = 0; i < p->batch; i++) {
-        char *a = copy_hermitian(p, i), *values = values_of(p, i);
+        char *a = copy_hermitian(p, i), *values = values_of(p, p->result[0], i);
         if (p->is_complex)
             ((heevd *)routine)(job(p), "L", &n, a, &n, values, p->work, &work, p->real_work, &work,
                                p->integers, &work, &info, 1, 1);
@@ -132,12 +169,69 @@ void syevd_loop(const problem *p, void (*routine)(void)) {
     }
 }
 
+typedef struct {
+    flag job;
+    char *u, *values, *vh;
+} svd_results;
+
+static svd_results svd_results_of(const problem *p, int64_t i) {
+    if (!p->result[1]) return (svd_results){"N", NULL, values_of(p, p->result[0], i), NULL};
+    return (svd_results){"A", square(p, p->result[0], i), values_of(p, p->result[1], i),
+                         square(p, p->result[2], i)};
+}
+
+void gesvd_loop(const problem *p, void (*routine)(void)) {
+    const int n = (int)p->n, work = (int)p->work_count;
+    for (int64_t i = 0; i < p->batch; i++) {
+        char *a = copy_matrix(p, p->scratch, i);
+        const svd_results r = svd_results_of(p, i);
+        if (p->is_complex)
+            ((complex_gesvd *)routine)(r.job, r.job, &n, &n, a, &n, r.values, r.u, &n, r.vh, &n, p->work,
+                                       &work, p->real_work, &info, 1, 1);
+        else
+            ((gesvd *)routine)(r.job, r.job, &n, &n, a, &n, r.values, r.u, &n, r.vh, &n, p->work, &work,
+                               &info, 1, 1);
+    }
+}
+
+void gesdd_loop(const problem *p, void (*routine)(void)) {
+    const int n = (int)p->n, work = (int)p->work_count;
+    for (int64_t i = 0; i < p->batch; i++) {
+        char *a = copy_matrix(p, p->scratch, i);
+        const svd_results r = svd_results_of(p, i);
+        if (p->is_complex)
+            ((complex_gesdd *)routine)(r.job, &n, &n, a, &n, r.values, r.u, &n, r.vh, &n, p->work, &work,
+                                       p->real_work, p->integers, &info, 1);
+        else
+            ((gesdd *)routine)(r.job, &n, &n, a, &n, r.values, r.u, &n, r.vh, &n, p->work, &work, p->integers,
+                               &info, 1);
+    }
+}
+
+/* It gives no residuals for square matrices. */
+void gelsd_loop(const problem *p, void (*routine)(void)) {
+    const int n = (int)p->n, columns = (int)p->columns, work = (int)p->work_count;
+    const float single_cutoff = (float)n * FLT_EPSILON;
+    const double double_cutoff = n * DBL_EPSILON;
+    const void *cutoff = real_bytes(p) == sizeof(float) ? (const void *)&single_cutoff : &double_cutoff;
+    for (int64_t i = 0; i < p->batch; i++) {
+        char *a = copy_matrix(p, p->scratch, i), *x = copy_right_hand_sides(p, p->input[1], i);
+        char *values = values_of(p, p->result[3], i);
+        int *rank = (int *)p->result[2] + i;
+        if (p->is_complex)
+            ((complex_gelsd *)routine)(&n, &n, &columns, a, &n, x, &n, values, cutoff, rank, p->work, &work,
+                                       p->real_work, p->integers, &info);
+        else
+            ((gelsd *)routine)(&n, &n, &columns, a, &n, x, &n, values, cutoff, rank, p->work, &work,
+                               p->integers, &info);
+    }
+}
+
 /* It writes only the lower triangle. */
 void syrk_loop(const problem *p, syrk *multiply) {
     static const float single_one[2] = {1};
     static const double double_one[2] = {1}, zero[2];
-    const void *one =
-        p->element_bytes >> p->is_complex == sizeof(float) ? (const void *)single_one : double_one;
+    const void *one = real_bytes(p) == sizeof(float) ? (const void *)single_one : double_one;
     const int n = (int)p->n;
     for (int64_t i = 0; i < p->batch; i++)
         multiply("L", "N", &n, &n, one, square(p, p->input[0], i), &n, zero, square(p, p->result[0], i), &n,

@@ -6,7 +6,7 @@
 typedef struct {
     int64_t n, columns, element_bytes, is_complex, batch;
     int64_t work_count;         /* the entries in each of the scratch arrays */
-    char *input[3], *result[2]; /* in the order of shoal.h, and then NULL */
+    char *input[3], *result[4]; /* in the order of shoal.h, and then NULL */
     char *scratch, *work, *real_work;
     int *integers;
 } problem;

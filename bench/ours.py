@@ -34,10 +34,16 @@ def through_c(problem: Problem, outputs: list[Array]) -> Contender:
 
 
 def _python_call(problem: Problem, inputs: list[Array]) -> Callable[[], Array]:
-    arguments = [inputs[:2], inputs[2]] if problem.operation == "lu_solve" else inputs
+    match problem.operation:
+        case "lu_solve":
+            return partial(shoal.lu_solve, (inputs[0], inputs[1]), inputs[2])
+        case "cho_solve":
+            return partial(shoal.cho_solve, (inputs[0], True), inputs[1])
+        case "solve_positive":
+            return partial(shoal.solve, inputs[0], inputs[1], assume_a="pos", lower=True)
     function = getattr(shoal, problem.operation)
     options = {"method": problem.method} if "method" in inspect.signature(function).parameters else {}
-    return partial(function, *arguments, **options)
+    return partial(function, *inputs, **options)
 
 
 def through_python(problem: Problem) -> Contender:

@@ -1,5 +1,6 @@
 """What is timed: one operation on one batch, and how its results are judged."""
 
+import argparse
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,8 +8,9 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+import shoal
 from bench.accuracy import Array
-from bench.operations import OPERATIONS, Operation, Result
+from bench.operations import OPERATIONS, Operation, Result, chunks
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
 SMALLEST_BATCH = {"cpu": 16, "cuda": 132}  # an H100 has 132 multiprocessors
@@ -19,6 +21,11 @@ class Contender(NamedTuple):
 
     run: Callable[[], object]
     prepare: Callable[[], object] = lambda: None
+
+
+def add_device_option(parser: argparse.ArgumentParser) -> None:
+    default = "cuda" if len(shoal.devices()) > 1 else "cpu"
+    parser.add_argument("--device", choices=["cpu", "cuda"], default=default, help="where")
 
 
 def column_major(x: Array) -> Array:
@@ -35,6 +42,7 @@ class Problem:
     layout: str
     device: str
     method: str = "auto"  # eigh's
+    rows: int | None = None  # for lstsq of tall matrices
 
     @property
     def facts(self) -> Operation:
@@ -58,7 +66,7 @@ class Problem:
         return self.module.empty((self.batch, *shape), dtype=dtype, device=self.device)
 
     def _normal(self, columns: int) -> Array:
-        x = self.empty(self.n, columns)
+        x = self.empty(self.rows or self.n, columns)
         if self.device != "cpu":
             return x.normal_()
         parts = x.view(x.real.dtype)
@@ -92,6 +100,8 @@ class Problem:
             "pivots": ((self.n,), "int32"),
             "scalar": ((), self.type),
             "real scalar": ((), self.real_type),
+            "residuals": ((self.right_hand_sides,), self.real_type),
+            "rank": ((), "int32"),
             "info": ((), "int32"),
         }
         return [
@@ -107,6 +117,4 @@ class Problem:
         """Over every matrix. NaN if any ratio is."""
         arrays = [self.matrices, self.inputs[-1]] if self.solves else [self.matrices]
         arrays += [x for x, kind in zip(results, self.facts.results, strict=True) if kind != "info"]
-        step = max((1 << (18 if self.device == "cpu" else 24)) // self.n**2, 1)
-        parts = ([x[first : first + step] for x in arrays] for first in range(0, self.batch, step))
-        return float(np.max([float(self.facts.ratios(*part).max()) for part in parts]))
+        return float(np.max([float(self.facts.ratios(*part).max()) for part in chunks(*arrays)]))

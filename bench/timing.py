@@ -3,7 +3,9 @@
 import contextlib
 import statistics
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+
+from tqdm import tqdm
 
 from bench.problem import SMALLEST_BATCH, Contender, Problem
 
@@ -12,6 +14,8 @@ Peer = Callable[[Problem], Contender | None]
 # A slow peer gets as many matrices as take about this many seconds, and about four such runs.
 SLOW_RUN = {"cpu": 0.05, "cuda": 0.02}
 SLOW_RUNS = 4
+
+_not_installed: set[str] = set()
 
 
 def _seconds(problem: Problem, contender: Contender) -> float:
@@ -32,9 +36,12 @@ def _warm_seconds(problem: Problem, contender: Contender) -> float:
     return _seconds(problem, contender)
 
 
-def slow_peer_nanoseconds(problem: Problem, peer: Peer, repeats: int) -> float | None:
-    """On a leading part of the batch, which grows until it takes long enough or the peer fails on it."""
-    part = problem.leading(SMALLEST_BATCH[problem.device])
+def slow_peer_nanoseconds(problem: Problem, peer: Peer, repeats: int, first: int = 0) -> float | None:
+    """On a leading part of the batch, which grows until it takes long enough or the peer fails on it.
+
+    It starts from `first` matrices, or else from enough to occupy the device.
+    """
+    part = problem.leading(first or SMALLEST_BATCH[problem.device])
     contender = peer(part)
     if contender is None:
         return None
@@ -48,3 +55,18 @@ def slow_peer_nanoseconds(problem: Problem, peer: Peer, repeats: int) -> float |
             part, contender, seconds = larger, prepared, _warm_seconds(larger, prepared)
     more = min(repeats, round(SLOW_RUNS * run / seconds)) - 1
     return 1e9 * statistics.median([seconds, *(_seconds(part, contender) for _ in range(more))]) / part.batch
+
+
+def peer_times(problem: Problem, timers: Mapping[str, Callable[[], float | None]]) -> dict[str, float]:
+    """For those that have the operation and succeed."""
+    times = {}
+    for name, timer in timers.items():
+        try:
+            if name not in _not_installed and (taken := timer()):
+                times[name] = taken
+        except ModuleNotFoundError:
+            tqdm.write(f"{name} is not installed")
+            _not_installed.add(name)
+        except Exception as error:  # each peer has its own kinds, and none should end the benchmark
+            tqdm.write(f"{name} failed on {problem}: {error!r:.200}")
+    return times

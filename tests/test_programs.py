@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from bench import cpu_libraries, ours, targets
+from bench import cpu_libraries, ours, targets, timing
 from bench.accuracy import LIMIT
 from bench.operations import OPERATIONS
 from bench.problem import Problem
@@ -101,13 +101,46 @@ def test_benchmark_notices_one_wrong_matrix(operation):
     assert not problem.worst_ratio(outputs) < problem.facts.limit
 
 
+@pytest.mark.parametrize("operation", ["svd", "pinv", "lstsq"])
+def test_benchmark_checks_every_result_at_a_short_rank(operation):
+    problem = Problem(operation, "complex64", 5, 40, 2, "row-major", "cpu")
+    problem.matrices[..., 1] = problem.matrices[..., 0]
+    outputs = problem.outputs()
+    for spoiled in outputs[:-1]:
+        ours.through_c(problem, outputs).run()
+        assert problem.worst_ratio(outputs) < problem.facts.limit
+        spoiled[-1] += 1
+        assert not problem.worst_ratio(outputs) < problem.facts.limit
+
+
+def test_workloads_are_checked_and_compared():
+    result = run("-m", "bench.workloads", "--device", "cpu", "--scale", 2e-5, "--repeats", 1)
+    assert result.returncode == 0, result.stderr
+    assert "failed" not in result.stdout
+    assert result.stdout.count("error ratio") == 2
+    assert result.stdout.count("times Shoal's") + result.stdout.count("not installed") == 8
+
+
+def test_a_failing_peer_does_not_end_the_benchmark(capsys):
+    timers = {"broken": lambda: 1 / 0, "lacking": lambda: None, "sound": lambda: 5}
+    assert timing.peer_times(None, timers) == {"sound": 5}
+    assert "broken failed" in capsys.readouterr().out
+
+
 @pytest.mark.parametrize("type_name", ["float32", "complex128"])
-@pytest.mark.parametrize("loops", [cpu_libraries.LOOPS, cpu_libraries.DIVIDING_LOOPS], ids=["all", "syevd"])
-def test_benchmarks_loops_over_lapack_do_the_whole_job(loops, type_name):
+@pytest.mark.parametrize("table", ["LOOPS", "DIVIDING_LOOPS", "GESDD_LOOPS"])
+def test_benchmarks_loops_over_lapack_do_the_whole_job(table, type_name):
+    loops = getattr(cpu_libraries, table)
     for operation in loops:
         problem = Problem(operation, type_name, 30, 5, 1, "row-major", "cpu")
         results, _ = cpu_libraries.openblas_peer(problem, loops).run()
-        results = [x.mT if x.shape == (5, 30, 30) else x - (x.dtype == np.int32) for x in results]
+        results = [x.mT if x.shape == (5, 30, 30) else x for x in results]
+        if operation == "lu_factor":
+            results[1] -= 1
+        if operation == "cholesky":
+            results[0] = np.tril(results[0])
+        if operation == "lstsq":
+            results[1][:] = 0
         if operation == "syrk":
             results[0] = np.tril(results[0]) + np.tril(results[0], -1).mT
         assert problem.worst_ratio(results) < problem.facts.limit, operation
@@ -120,6 +153,8 @@ def test_targets_that_are_not_listed():
     assert h100("orgqr", "float32", 2) == h100("geqrf", "float32", 3) == 0.0368
     assert h100("qr", "complex64", 32) == 4 * h100("qr", "float32", 32)
     assert 1.5 * h100("eigh", "float64", 16) < h100("eigh", "float64", 17) < 1.5 * h100("eigh", "float64", 32)
+    assert h100("solve_positive", "float32", 8) == h100("cho_solve", "float32", 8) == 0.173
+    assert (h100("cholesky", "float64", 64), h100("svd", "complex64", 4)) == (34.9, 0.6)
     assert np.isnan(h100("eigvalsh", "float32", 3))
     times = {"copy": 1, "OpenBLAS": 800, "OpenBLAS syevd": 400, "MKL": 150}
     for operation, n, expected in [
