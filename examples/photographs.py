@@ -83,14 +83,17 @@ def timed(work: Callable[[], Array], device: str) -> tuple[Array, float]:
     return result, 1e3 * statistics.median(times[1:])
 
 
-def compared(task: str, ours: Callable[[], Array], peers: Callable[[], Array], device: str) -> Array:
-    """The result of `ours`, after printing how long each way takes."""
+def compared(
+    task: str, ours: Callable[[], Array], peers: Callable[[], Array], device: str, share: float = 1
+) -> Array:
+    """The result of `ours`, after printing how long each way takes. `peers` does this `share` of the task."""
     peer, place = (
         ("NumPy", "the CPU")
         if device == "cpu"
         else ("PyTorch", module_for(device).cuda.get_device_name(device))
     )
     (result, our_time), (_, peer_time) = timed(ours, device), timed(peers, device)
-    print(f"{task} on {place}")
+    peer_time /= share
+    print(f"{task} on {place}" + (f"; {peer}'s time is scaled from {share:.0%} of them" if share < 1 else ""))
     print(f"Shoal {our_time:.3g} ms, {peer} {peer_time:.3g} ms: {peer_time / our_time:.1f} times as fast")
     return result

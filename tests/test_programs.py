@@ -61,7 +61,20 @@ def test_edge_orientation_of_one_pixel_is_black(tmp_path):
     assert np.asarray(Image.open(tmp_path / "out.png")).tolist() == [[[0, 0, 0]]]
 
 
+def test_patch_denoising_restores_stripes(tmp_path):
+    clean = np.where(np.arange(43) % 10 < 5, 60, 190) * np.ones((30, 1))
+    Image.fromarray(clean.astype(np.uint8)).save(tmp_path / "stripes.png")
+    result = run("examples/patch_denoising.py", tmp_path / "stripes.png", "--output", tmp_path / "out.png")
+    assert (result.returncode, result.stderr) == (0, "")
+    before, after = map(float, re.findall(r"(\S+) dB", result.stdout))
+    assert 19 < before < 21
+    assert after > before + 10
+    noisy, denoised = np.hsplit(np.asarray(Image.open(tmp_path / "out.png")), 2)
+    assert abs(denoised - clean[..., None]).mean() < abs(noisy - clean[..., None]).mean() / 3
+
+
 def test_examples_refuse_clearly(tmp_path):
+    assert "the noise from" in run("examples/patch_denoising.py", "--noise", 0).stderr
     assert "the radius must be" in run("examples/edge_orientation.py", "--radius", -1).stderr
     photograph = tmp_path / "photo.png"
     assert "No such file" in run("examples/guided_filter.py", photograph).stderr
