@@ -20,6 +20,14 @@ CONSTANTS = {
     ),
     "qr": (f"{GRID} Q_COLUMNS=5 TAU_LAYOUT=6 R_LAYOUT=6 Q_LAYOUT=0", "TASK=3", "TASK=1"),
     "eigh": (f"{GRID} VECTORS=1 VALUES_LAYOUT=6 VECTORS_LAYOUT=6", "METHOD=1", "METHOD=2"),
+    "cholesky": (f"{GRID} CHUNK=2 B_LAYOUT=0 LANES=8", "TASK=0", "TASK=1"),
+    "svd": (
+        f"{GRID} ORDER=4 CHUNK=2 VALUES_LAYOUT=6 LONG_LAYOUT=6 SHORT_LAYOUT=7 B_LAYOUT=0 X_LAYOUT=0 "
+        "SIDE_LAYOUT=6 VECTORS=1 PHASES=1",
+        "TASK=1 WIDE=0 SIDE=0 LEADS=0",
+        "TASK=3 WIDE=1 SIDE=1 LEADS=1",
+    ),
+    "divide": ("THREADS=256", "SINGULAR=1 SETS=2", "SINGULAR=0 SETS=1"),
     "random": (
         "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0",
         "TASK=7 PART_BYTES=4",
@@ -35,6 +43,7 @@ CONSTANTS = {
     ),
 }
 SHAPES = {
+    "src/svd/gpu_reduce.c": "TEAM_THREADS=8",
     "src/lu/gpu_team.c": "LANES=4 WARPS=2 STAGE=2",
     "src/lu/gpu_blocked.c": "PANEL=16 STRIP=128",
     "src/lu/gpu_permutation.c": "FOLLOW_ROWS=1",

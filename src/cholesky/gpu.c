@@ -50,7 +50,7 @@ static shoal_status run_teams(const shoal_context *context, shoal_type type, cho
                                 .result_layout =
                                     job->form.task == FACTOR ? job->form.result_layout & ~ALIGNED : 0};
     const kernel_spec spec = spec_of("cholesky/gpu_team.c", type, job, form, plan, lanes,
-                                     teams * triangle_step(form.n, plan.team.row_lanes) * type_size(type));
+                                     teams * triangle_step(form.n, plan.team) * type_size(type));
     return launch(context, &spec, job, CEIL_DIV(job->batch.count, teams));
 }
 

@@ -1,16 +1,19 @@
 /* GPU kernel: a team factors a matrix in its registers, and holds only the slots that touch the lower
-   triangle. Shared memory has that triangle packed, column after column: it brings A in, passes each finished
-   column of L to the other threads, and serves the solves. */
+   triangle. Shared memory has that triangle packed, column after column: it brings A in, passes each panel
+   between the threads, and serves the solves. */
+#include "cholesky/lane_factor.h"
 #include "cholesky/memory.h"
-#include "cholesky/pivot.h"
 #include "kernel/team_grid.h"
+#include "triangular/lane.h"
 #include "triangular/team.h"
 
 enum { HELD = CEIL_DIV(ROWS, COLUMN_LANES), ELEMENTS = ROWS * ROWS };
 
 INLINE scalar *triangle_of(int team) {
-    return (scalar *)shared_memory() + team * triangle_step(ROWS, ROW_LANES);
+    return (scalar *)shared_memory() + team * triangle_step(ROWS, compiled_grid());
 }
+
+INLINE view block_copy(scalar *triangle) { return make_view(triangle + ROWS * (ROWS + 1) / 2, 1, STAGE); }
 
 /* Row i of the column is at [i]. What comes before the diagonal belongs to earlier columns. */
 INLINE scalar *packed_column(scalar *triangle, unsigned j) { return triangle + j * (2 * ROWS - 1 - j) / 2; }
@@ -41,6 +44,8 @@ INLINE void move_triangles(direction way, group g, const operand *array, int lay
     }
 }
 
+INLINE int team_warp(void) { return TEAM_THREADS <= WARP ? 0 : same_in_warp(thread_index() / WARP); }
+
 INLINE int first_slot(int j) { return j * COLUMN_LANES / ROW_LANES; }
 
 /* Gives a probe. */
@@ -57,28 +62,62 @@ INLINE real take_triangle(column *a, scalar *triangle) {
     return probe;
 }
 
-/* l = a[k:, k] / √a[k, k];  a[k+1:, k+1:] -= l lᴴ. Row k is in slot `top`. Finished rows and columns of the
-   first slots turn to junk, which stays among them. */
-INLINE void take_step(column *a, scalar *triangle, int top, int k) {
-    const int slot = top * ROW_LANES / COLUMN_LANES;
-    scalar *l = packed_column(triangle, k);
-    const scalar pivot = shuffle(from_real(real_part(a[slot].at[top])), k, ROW_LANES);
-    if (column_lane() == k - slot * COLUMN_LANES) {
-        const pivot_root r = root_of(real_part(pivot));
-        UNROLLED_FROM (i, top, SLOTS) {
-            const scalar entry = scaled(a[slot].at[i], r.inverse);
-            if ((i > top || held_row(i) >= k) && row_before(i, ROWS))
-                l[held_row(i)] = choose(i == top && held_row(i) == k, from_real(r.root), entry);
-        }
+/* A panel is STAGE columns from k, whose diagonal block is in row slot `top`. Their owners put them in the
+   triangle, and a copy of that block where it will not change. */
+INLINE void share_panel(const column *c, scalar *triangle, int top, int k) {
+    const int j = held_column(top * ROW_LANES / COLUMN_LANES), row = held_row(top);
+    if (j < k || j >= k + STAGE) return;
+    if (row >= j && row < k + STAGE) *at(block_copy(triangle), row - k, j - k) = c->at[top];
+    UNROLLED_FROM (i, top, SLOTS)
+        if ((i > top || row >= j) && row_before(i, ROWS)) packed_column(triangle, j)[held_row(i)] = c->at[i];
+}
+
+/* L[k:, panel] = A[k:, panel] L₁₁⁻ᴴ. Each thread that has a row factors the block for itself. */
+INLINE void finish_panel(scalar *triangle, int top, int k) {
+    if (k + team_thread() >= ROWS) return;
+    scalar entries[STAGE * STAGE];
+    divisor by[STAGE];
+    const view block = make_view(entries, STAGE, 1);
+    prefetcher unused = {0};
+    UNROLLED_FOR (int j = 0; j < STAGE; j++)
+        UNROLLED_FROM (i, j, STAGE) *at(block, i, j) = *at(block_copy(triangle), i, j);
+    factor(block, by, STAGE, &unused);
+    UNROLLED_FOR (int turn = 0; turn < CEIL_DIV(ROWS - top * ROW_LANES, TEAM_THREADS); turn++) {
+        const int i = k + turn * TEAM_THREADS + team_thread();
+        scalar x[STAGE];
+        if (i >= ROWS) break;
+        UNROLLED_FOR (int j = 0; j < STAGE; j++)
+            x[j] = turn || k + j <= i ? conjugated(packed_column(triangle, k + j)[i]) : scalar_of(0);
+        solve_lower(block, false, by, 1, make_view(x, 1, 0), STAGE, 1);
+        UNROLLED_FOR (int j = 0; j < STAGE; j++)
+            if (turn || k + j <= i)
+                packed_column(triangle, k + j)[i] =
+                    choose(!turn && k + j == i, *at(block, j, j), conjugated(x[j]));
     }
-    barrier();
+}
+
+/* A -= l lᴴ. Finished rows and columns of the first slots turn to junk, which stays among them. */
+INLINE void subtract_outer_product(column *a, const scalar *l, int top) {
     column own;
     UNROLLED_FROM (i, top, SLOTS) own.at[i] = row_before(i, ROWS) ? l[held_row(i)] : scalar_of(0);
-    UNROLLED_FROM (j, slot, HELD) {
+    UNROLLED_FROM (j, top * ROW_LANES / COLUMN_LANES, HELD) {
         const scalar mirrored = column_before(j, ROWS) ? conjugated(l[held_column(j)]) : scalar_of(0);
         UNROLLED_FROM (i, MAX(top, first_slot(j)), SLOTS)
             a[j].at[i] = minus_product(a[j].at[i], own.at[i], mirrored);
     }
+}
+
+INLINE void factor_in_panels(column *a, scalar *triangle) {
+    UNROLLED_FOR (int top = 0; top < SLOTS; top++)
+        ROLLED_FOR (int k = top * ROW_LANES; k < MIN((top + 1) * ROW_LANES, ROWS); k += STAGE) {
+            share_panel(&a[top * ROW_LANES / COLUMN_LANES], triangle, top, k);
+            barrier();
+            finish_panel(triangle, top, k);
+            barrier();
+            if (top == SLOTS - 1 && k + STAGE >= ROWS) break;
+            ROLLED_FOR (int j = k; j < k + STAGE; j++)
+                subtract_outer_product(a, packed_column(triangle, j), top);
+        }
 }
 
 INLINE int first_bad_pivot(scalar *triangle) {
@@ -100,8 +139,7 @@ INLINE void solve_all(const cholesky_job *job, i64 index, scalar *triangle, bool
     const view b = view_of(&job->batch, &job->b, index), result = view_of(&job->batch, &job->result, index);
     const view t = make_view(triangle, 0, 0);
     const i64 count = job->right_hand_sides;
-    const int warp = TEAM_THREADS == LANES ? 0 : same_in_warp(team_thread() / LANES);
-    ROLLED_FOR (i64 first = warp * CHUNK; first < count; first += TEAM_THREADS / LANES * CHUNK) {
+    ROLLED_FOR (i64 first = team_warp() * CHUNK; first < count; first += TEAM_THREADS / LANES * CHUNK) {
         scalar x[CHUNK][OWN_ROWS];
         UNROLLED_FOR (int i = 0; i < OWN_ROWS; i++)
             UNROLLED_FOR (int c = 0; c < CHUNK; c++)
@@ -127,10 +165,7 @@ INLINE void run(const cholesky_job *job, i64 block) {
     move_triangles(INTO_TILE, g, &job->a, A_LAYOUT);
     await_fetches();
     const bool non_finite = team_barrier_any(saw_non_finite(take_triangle(a, triangle)));
-    if (TASK != SUBSTITUTE)
-        UNROLLED_FOR (int top = 0; top < SLOTS; top++)
-            ROLLED_FOR (int k = top * ROW_LANES; k < MIN((top + 1) * ROW_LANES, ROWS); k++)
-                take_step(a, triangle, top, k);
+    if (TASK != SUBSTITUTE) factor_in_panels(a, triangle);
 
     const int bad_pivot = first_bad_pivot(triangle), info = non_finite ? NOT_FINITE : bad_pivot;
     if (present && team_thread() == 0) store_info(&job->batch, &job->info, index, info);

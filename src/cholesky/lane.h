@@ -1,6 +1,6 @@
 /* The Cholesky family with a matrix in each lane: a GPU thread or a SIMD lane. */
 #pragma once
-#include "cholesky/pivot.h"
+#include "cholesky/lane_factor.h"
 #include "kernel/lane_triangle.h"
 #include "triangular/lane.h"
 
@@ -20,46 +20,6 @@ INLINE real probe_lower(view a, cholesky_form form) {
     if (IS_COMPLEX && form.task == SUBSTITUTE)
         SIZED_FOR (int i = 0; i < form.n; i++) probe = probed(probe, *at(a, i, i));
     return probe;
-}
-
-/* Lᴴ. While a complex matrix is factored, that is kept above the diagonal. */
-INLINE view adjoint_of(view a) { return IS_COMPLEX ? a : transposed(a); }
-
-/* Finishes row i of a panel, whose diagonal block starts at `a`, up to column `width`. */
-INLINE void finish_row(view a, const divisor *by, int i, int width, scalar *known, prefetcher *ahead) {
-    UNROLLED_FOR (int j = 0; j < BLOCK_ROWS; j++) {
-        if (j >= width) break;
-        scalar sum = *at(a, i, j);
-        UNROLLED_FOR (int k = 0; k < j; k++) sum = minus_product(sum, known[k], *at(adjoint_of(a), k, j));
-        *at(a, i, j) = known[j] = scaled(sum, real_part(by[j].factor));
-        if (IS_COMPLEX) *at(a, j, i) = conjugated(known[j]);
-        prefetch_element(ahead, known[j]);
-        if (IS_UNROLLED) prefetch_element(ahead, known[j]); /* which makes one for each element */
-    }
-}
-
-/* A = L Lᴴ, left-looking, a panel of BLOCK_ROWS columns at a time. */
-INLINE void factor(holding h, int n, prefetcher *ahead) {
-    SIZED_FOR (int first = 0; first < n; first += BLOCK_ROWS) {
-        const int width = MIN(BLOCK_ROWS, n - first);
-        const view panel = from(h.a, first, first);
-        scalar known[BLOCK_ROWS];
-        subtract_product(panel, from(h.a, first, 0), from(adjoint_of(h.a), 0, first), n - first, width,
-                         first);
-        UNROLLED_FOR (int i = 0; i < BLOCK_ROWS; i++) {
-            if (i >= width) break;
-            finish_row(panel, h.by + first, i, i, known, ahead);
-            scalar pivot = *at(panel, i, i);
-            UNROLLED_FOR (int k = 0; k < i; k++) pivot = minus_product(pivot, known[k], conjugated(known[k]));
-            const pivot_root r = root_of(real_part(pivot));
-            const divisor by = {real_of(1), from_real(r.inverse)};
-            *at(panel, i, i) = from_real(r.root);
-            h.by[first + i] = by;
-            prefetch_element(ahead, by.factor);
-        }
-        SIZED_FOR (int i = BLOCK_ROWS; i < n - first; i++)
-            finish_row(panel, h.by + first, i, BLOCK_ROWS, known, ahead);
-    }
 }
 
 /* X = L⁻ᴴ L⁻¹ X, where Lᴴ X = Y is Lᵀ conj(X) = conj(Y). */
@@ -91,7 +51,7 @@ INLINE void run_lanes(const cholesky_job *job, cholesky_form form, group g, hold
     if (form.task == SUBSTITUTE)
         SIZED_FOR (int k = 0; k < n; k++) h.by[k] = divisor_of(*at(h.a, k, k));
     else
-        factor(h, n, ahead);
+        factor(h.a, h.by, n, ahead);
     integer info = integer_of(0);
     SIZED_FOR (int k = n - 1; k >= 0; k--)
         info = select_integer(is_bad_pivot(form.task, *at(h.a, k, k)), integer_of(k + 1), info);
@@ -101,8 +61,5 @@ INLINE void run_lanes(const cholesky_job *job, cholesky_form form, group g, hold
         store_solutions(job, form, g, h, info != 0);
         return;
     }
-    SIZED_FOR (int i = 0; i < n; i++)
-        SIZED_FOR (int j = i + 1; j < n; j++) *at(h.a, i, j) = scalar_of(0);
-    spoil(h.a, n, n, info != 0);
-    store_matrices(g, &job->result, form.result_layout, h.a, n, n, ahead);
+    store_triangular(g, &job->result, form.result_layout, h.a, n, info != 0, ahead);
 }

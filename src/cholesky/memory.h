@@ -1,11 +1,11 @@
 /* What the GPU's kernels keep on chip, which the host sizes launches by. */
 #pragma once
-#include "kernel/base.h"
+#include "kernel/grid.h"
 
-/* In elements, from one team's packed triangle to the next. It is an odd multiple of `row_lanes`, so that the
-   teams of a warp read different banks. */
-INLINE int triangle_step(int n, int row_lanes) {
-    return (CEIL_DIV(n * (n + 1) / 2, row_lanes) | 1) * row_lanes;
+/* In elements, from one team's packed triangle and diagonal block to the next team's. It is an odd multiple
+   of the row lanes, so that the teams of a warp read different banks. */
+INLINE int triangle_step(int n, grid team) {
+    return (CEIL_DIV(n * (n + 1) / 2 + team.stage * team.stage, team.row_lanes) | 1) * team.row_lanes;
 }
 
 /* The blocked regime has a strip of a panel on chip, and the panel's divisors. */

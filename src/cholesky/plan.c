@@ -15,28 +15,28 @@ static int registers_for(grid team, int words, int n) {
     const int slots = CEIL_DIV(n, team.row_lanes), held = CEIL_DIV(n, team.column_lanes);
     int elements = slots + held;
     for (int j = 0; j < held; j++) elements += slots - j * team.column_lanes / team.row_lanes;
-    return elements * words + 32;
+    return elements * words + 24;
 }
 
+/* The fewest threads that hold the triangle with ease. Wider panels need fewer barriers, but more registers.
+ */
 static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *plan) {
-    enum { MOST_SLOTS = 16, COMFORTABLE = 168, MOST_REGISTERS = 255, MOST_THREADS = 256 };
-    for (grid team = {2, 2, 2};;) {
+    enum { MOST_SLOTS = 16, COMFORTABLE = 168, MOST_REGISTERS = 255 };
+    const grid teams[] = {{2, 2, 2},  {2, 4, 2}, {4, 4, 4}, {4, 8, 4}, {8, 8, 4}, {8, 16, words == 1 ? 8 : 4},
+                          {16, 16, 4}};
+    for (int i = 0; i < LENGTH(teams); i++) {
+        const grid team = teams[i];
         const int threads = grid_threads(team, gpu->warp), registers = registers_for(team, words, n);
-        const bool last = threads == MOST_THREADS;
-        const int bytes = grid_teams(team, gpu->warp) * triangle_step(n, team.row_lanes) * 4 * words;
-        if (n <= MOST_SLOTS * team.row_lanes && registers <= (last ? MOST_REGISTERS : COMFORTABLE) &&
-            bytes <= gpu->shared_bytes) {
-            const int lanes = MIN(team.row_lanes * team.column_lanes, gpu->warp);
-            *plan = (cholesky_plan){TEAM, threads, blocks_that_fit(registers, threads / gpu->warp), team,
-                                    .most_chunk = chunk_for(CEIL_DIV(n, lanes) * words)};
-            return true;
-        }
-        if (last) return false;
-        if (team.row_lanes == team.column_lanes)
-            team.column_lanes *= 2;
-        else
-            team.stage = team.row_lanes *= 2;
+        const int bytes = grid_teams(team, gpu->warp) * triangle_step(n, team) * 4 * words;
+        const int lanes = MIN(team.row_lanes * team.column_lanes, gpu->warp);
+        if (n > MOST_SLOTS * team.row_lanes || bytes > gpu->shared_bytes ||
+            registers > (i == LENGTH(teams) - 1 ? MOST_REGISTERS : COMFORTABLE))
+            continue;
+        *plan = (cholesky_plan){TEAM, threads, blocks_that_fit(registers, threads / gpu->warp), team,
+                                .most_chunk = chunk_for(CEIL_DIV(n, lanes) * words)};
+        return true;
     }
+    return false;
 }
 
 static cholesky_plan plan_for_gpu(const gpu_device *gpu, int words, int n) {

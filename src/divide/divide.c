@@ -14,11 +14,12 @@ static int threads_on_chip(const gpu_device *gpu, int n, i64 bytes) {
     return threads;
 }
 
-divider divider_for(const gpu_device *gpu, shoal_type type, const divide_job *job, bool singular,
+divider divider_for(const gpu_device *gpu, shoal_type type, int n, int batch_dims, bool singular,
                     bool vectors) {
-    const int n = MAX(job->n, 1), number_bytes = type_size(real_type(type)), sets = vectors * (1 + singular);
+    const int number_bytes = type_size(real_type(type)), sets = vectors * (1 + singular);
     const i64 bytes = merge_bytes(n, singular, sets, number_bytes);
-    const bool on_chip = n <= MOST_ON_CHIP && ROUND_UP(n, gpu->warp) / n * bytes <= gpu->shared_bytes;
+    const bool on_chip =
+        n > 0 && n <= MOST_ON_CHIP && ROUND_UP(n, gpu->warp) / n * bytes <= gpu->shared_bytes;
     const int threads = on_chip ? threads_on_chip(gpu, n, bytes) : MOST_THREADS,
               teams = on_chip ? threads / n : 1;
     const int registers = n > 32 ? 56 + merge_chunk(n) * number_bytes / 4 : 32 + 6 * number_bytes;
@@ -27,7 +28,7 @@ divider divider_for(const gpu_device *gpu, shoal_type type, const divide_job *jo
         threads,
         on_chip ? (int)(teams * bytes) : 0,
         on_chip ? blocks_that_fit(registers, threads / gpu->warp) : 2,
-        job->batch.dims,
+        batch_dims,
         {{"TYPE", (int)type}, {"ROWS", on_chip ? n : 0}, {"SINGULAR", singular}, {"SETS", sets}}};
     return (divider){spec, teams, on_chip ? 0 : merge_bytes(n, singular, 2 * sets, number_bytes)};
 }

@@ -9,8 +9,8 @@ typedef struct {
     i64 scratch_bytes; /* for each matrix */
 } divider;
 
-/* For `job`'s size and batch. Results have the complex or real `type`. */
-divider divider_for(const gpu_device *gpu, shoal_type type, const divide_job *job, bool singular,
+/* Vectors are stored as `type`, which may be complex. */
+divider divider_for(const gpu_device *gpu, shoal_type type, int n, int batch_dims, bool singular,
                     bool vectors);
 
 shoal_status launch_divider(const shoal_context *context, const divider *d, const divide_job *job);

@@ -91,7 +91,8 @@ static shoal_status run_parts(const shoal_context *context, eigh_job *job, divid
 static shoal_status run_tridiagonal(const shoal_context *context, shoal_type type, eigh_job *job,
                                     eigh_plan plan) {
     divide_job dividing = {job->batch, job->values, {job->vectors}, job->info, .n = job->form.n};
-    stages s = {.divide = divider_for(context->gpu, type, &dividing, false, job->form.vectors)};
+    stages s = {.divide =
+                    divider_for(context->gpu, type, job->form.n, job->batch.dims, false, job->form.vectors)};
     choose_reflecting(context->gpu, type, job, plan, &s);
     const i64 diagonal_bytes = ROUND_UP((i64)s.teams * 2 * job->form.n * type_size(real_type(type)), 16);
     const i64 each = s.reflector_bytes + s.teams * s.divide.scratch_bytes + diagonal_bytes;

@@ -52,3 +52,21 @@ INLINE void load_lower(group g, const operand *array, int layout, view to, int n
 #endif
     load_matrices(g, array, layout, to, n, n, ahead);
 }
+
+/* Stores the lower triangle with zeros above it, or NaN in the lanes that failed. It may change `source`. */
+INLINE void store_triangular(group g, const operand *array, int layout, view source, int n, mask failed,
+                             prefetcher *ahead) {
+#if defined(SIMD_LANES) && !defined(FIXED_SIZES)
+    enum { LEAST_CLEARED = 28 }; /* zeros need no transposing, which then outweighs a second pass */
+    if (n >= LEAST_CLEARED && (layout & PACKED) && !any(failed)) {
+        const i64 bytes = (i64)n * n * ELEMENT_BYTES;
+        memset(array->data + g.first * bytes, 0, g.count * bytes);
+        store_lower(g, array, layout, source, n, ahead);
+        return;
+    }
+#endif
+    SIZED_FOR (int i = 0; i < n; i++)
+        SIZED_FOR (int j = i + 1; j < n; j++) *at(source, i, j) = scalar_of(0);
+    spoil(source, n, n, failed);
+    store_matrices(g, array, layout, source, n, n, ahead);
+}

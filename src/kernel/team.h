@@ -3,15 +3,18 @@
 #include "kernel/scalar.h"
 #include "kernel/simt.h"
 
-enum { SCALAR_WORDS = ELEMENT_BYTES / 4 };
-
-INLINE scalar shuffle(scalar value, int lane, int width) {
-    int words[SCALAR_WORDS];
+INLINE real shuffle_real(real value, int lane, int width) {
+    int words[NUMBER_BYTES / 4];
     if (width == 1) return value;
     memcpy(words, &value, sizeof value);
-    UNROLLED_FOR (int w = 0; w < SCALAR_WORDS; w++) words[w] = shuffle_word(words[w], lane, width);
+    UNROLLED_FOR (int w = 0; w < LENGTH(words); w++) words[w] = shuffle_word(words[w], lane, width);
     memcpy(&value, words, sizeof value);
     return value;
+}
+
+INLINE scalar shuffle(scalar z, int lane, int width) {
+    const real re = shuffle_real(real_part(z), lane, width);
+    return make_scalar(re, IS_COMPLEX ? shuffle_real(imaginary_part(z), lane, width) : 0);
 }
 
 INLINE real butterfly(real value, int distance) {

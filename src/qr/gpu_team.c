@@ -10,29 +10,15 @@ enum {
     HELD_OF_Q = CEIL_DIV(Q_COLUMNS, COLUMN_LANES)
 };
 
-/* a[:, k+1:] -= v conj(tau) vᴴ a[:, k+1:] */
-INLINE void take_step(column *a, stage s, int k, reflector *own) {
-    column v;
-    const reflector h = share_reflector(a, s, k, team_line(shared_memory(), 2, k & 1), &v);
-    keep_if_owner(own, h, k);
-    UNROLLED_FROM (j, s.slot, HELD) {
-        const scalar weight = multiplied(conjugated(h.tau), inner_product(&v, &a[j], s.top));
-        subtract_multiple(&a[j], &v, choose(j > s.slot || held_column(j) > k, weight, scalar_of(0)), s.top);
-    }
-}
-
 /* Leaves geqrf's form, and gives a probe. A NaN, an Inf or an overflow reaches R. */
 INLINE real factor(column *a, scalar *tau) {
     reflector own = no_reflector();
     UNROLLED_FOR (int first = 0; first < STEPS; first += STAGE) {
         const stage s = stage_at(first, STEPS, 0);
-        ROLLED_FOR (int k = s.first; k < s.end; k++) take_step(a, s, k, &own);
+        ROLLED_FOR (int k = s.first; k < s.end; k++) eliminate_column(a, COLUMNS, s, k, &own);
         if (!ends_slot(s, STEPS)) continue;
         finish_tail(&a[s.slot], s.slot, own, 0);
-        UNROLLED_FOR (int i = 0; i < SLOTS; i++)
-            if (lies_below(i, s.slot, -1) && !lies_below(i, s.slot, 0) && row_before(i, ROWS) &&
-                column_before(s.slot, STEPS))
-                a[s.slot].at[i] = from_real(own.beta);
+        set_beta(&a[s.slot], s.slot, own, STEPS);
         tau[s.slot] = own.tau;
     }
     real probe = 0;

@@ -63,6 +63,25 @@ INLINE reflector no_reflector(void) {
     return h;
 }
 
+/* QR's step k: a[:, k+1:] -= v conj(tau) vᴴ a[:, k+1:]. Shared memory starts with two lines for each team. */
+INLINE void eliminate_column(column *a, int columns, stage s, int k, reflector *own) {
+    column v;
+    const reflector h = share_reflector(a, s, k, team_line(shared_memory(), 2, k & 1), &v);
+    keep_if_owner(own, h, k);
+    UNROLLED_FROM (j, s.slot, column_slots(columns)) {
+        const scalar weight = multiplied(conjugated(h.tau), inner_product(&v, &a[j], s.top));
+        subtract_multiple(&a[j], &v, choose(j > s.slot || held_column(j) > k, weight, scalar_of(0)), s.top);
+    }
+}
+
+/* Finishes R's diagonal in a slot whose steps are done. */
+INLINE void set_beta(column *c, int slot, reflector own, int steps) {
+    UNROLLED_FOR (int i = 0; i < SLOTS; i++)
+        if (lies_below(i, slot, -1) && !lies_below(i, slot, 0) && row_before(i, ROWS) &&
+            column_before(slot, steps))
+            c->at[i] = from_real(own.beta);
+}
+
 /* A column is left alone from its own step on. When its slot is done, this puts v below its head. */
 INLINE void finish_tail(column *c, int slot, reflector own, int offset) {
     UNROLLED_FOR (int i = 0; i < SLOTS; i++)

@@ -1,108 +1,23 @@
-/* Launches the kernels that the plan names. */
+/* Takes a batch through the kernels that the plan names, in parts whose scratch fits the cap. */
 #include "core/array.h"
 #include "core/error.h"
 #include "device/memory.h"
 #include "divide/divide.h"
-#include "qr/blocked_memory.h"
 #include "svd/memory.h"
 #include "svd/run.h"
+#include "svd/stages.h"
 
-static shoal_status run_lanes(const shoal_context *context, shoal_type type, svd_job *job, svd_plan plan) {
-    svd_form form = job->form;
-    if (form.task == LEAST_SQUARES &&
-        job->right_hand_sides != form.chunk) { /* a packed operand is a tile wide */
-        form.b_layout &= COLUMN_MAJOR;
-        form.x_layout &= COLUMN_MAJOR;
-    }
-    const kernel_spec spec = {"svd/gpu_lane.c",
-                              plan.threads,
-                              svd_lane_bytes(plan.threads, type_size(type), form),
-                              plan.resident_blocks,
-                              job->batch.dims,
-                              {{"TYPE", (int)type},
-                               {"TASK", form.task},
-                               {"ROWS", form.rows},
-                               {"ORDER", form.n},
-                               {"COLUMNS", form.long_columns},
-                               {"WIDE", form.wide},
-                               {"CHUNK", form.chunk},
-                               {"A_LAYOUT", form.a_layout},
-                               {"VALUES_LAYOUT", form.values_layout},
-                               {"LONG_LAYOUT", form.side_layouts[LONG_SIDE]},
-                               {"SHORT_LAYOUT", form.side_layouts[SHORT_SIDE]},
-                               {"B_LAYOUT", form.b_layout},
-                               {"X_LAYOUT", form.x_layout}}};
-    return launch(context, &spec, job, CEIL_DIV(job->batch.count, plan.threads));
-}
+enum { MERGES, REFLECTORS, SIDES, COMPRESSED = SIDES + 2, DIAGONALS = COMPRESSED + 2, ROOMS };
 
-/* A kernel, and how many matrices a block of it takes. */
+/* `job` is for the matrices that compressing leaves, if the plan has that, and `tall` for the caller's. */
 typedef struct {
-    kernel_spec spec;
-    int teams;
-} stage;
-
-static stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan) {
-    const svd_form form = job->form;
-    const int threads = MAX(plan.team_threads, gpu->warp), teams = threads / plan.team_threads;
-    const i64 elements =
-        plan.on_chip ? team_elements(form.rows, form.n, plan.column_lanes, plan.team_threads) : 0;
-    return (stage){{"svd/gpu_reduce.c",
-                    threads,
-                    WARP_ROOM_BYTES + (int)(teams * elements * type_size(type)),
-                    blocks_that_fit(type == SHOAL_C128 ? 96 : 64, threads / gpu->warp),
-                    job->batch.dims,
-                    {{"TYPE", (int)type},
-                     {"ROWS", plan.on_chip ? form.rows : 0},
-                     {"ORDER", plan.on_chip ? form.n : 0},
-                     {"VECTORS", has_vectors(form)},
-                     {"A_LAYOUT", form.a_layout & COLUMN_MAJOR},
-                     {"TEAM_THREADS", plan.team_threads},
-                     {"COLUMN_LANES", plan.column_lanes}}},
-                   teams};
-}
-
-static stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int side,
-                        team_plan team) {
-    const svd_form form = job->form;
-    if (!team.threads)
-        return (stage){{"svd/gpu_side_blocked.c",
-                        PANEL_THREADS,
-                        reflecting_bytes(type_size(type)),
-                        2,
-                        job->batch.dims,
-                        {{"TYPE", (int)type}}},
-                       1};
-    const int rows = side_rows(form, side), columns = side_columns(form, side);
-    return (stage){{"svd/gpu_side_team.c",
-                    team.threads,
-                    side_team_bytes(gpu, type_size(type), form, side, team.shape),
-                    team.resident_blocks,
-                    job->batch.dims,
-                    {{"TYPE", (int)type},
-                     {"SIDE", side},
-                     {"ROWS", rows},
-                     {"COLUMNS", columns},
-                     {"ORDER", form.n},
-                     {"PHASES", form.task == DECOMPOSE},
-                     {"LEADS", form.task == DECOMPOSE && side == side_of_w(form)},
-                     {"SIDE_LAYOUT", form.side_layouts[side]},
-                     {"ROW_LANES", team.shape.row_lanes},
-                     {"COLUMN_LANES", team.shape.column_lanes},
-                     {"STAGE", team.shape.stage}}},
-                   grid_teams(team.shape, gpu->warp)};
-}
-
-static stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job) {
-    const i64 columns = job->form.task == PSEUDO_INVERT ? job->form.n : MAX(job->right_hand_sides, 1);
-    const int threads = job->form.n > 32 || job->form.rows > 512 / columns ? 256 : gpu->warp;
-    return (stage){{"svd/gpu_solve.c",
-                    threads,
-                    0,
-                    blocks_that_fit(64, threads / gpu->warp),
-                    job->batch.dims,
-                    {{"TYPE", (int)type}, {"TASK", job->form.task}}},
-                   1};
-}
+    const shoal_context *context;
+    shoal_type type;
+    svd_plan plan;
+    svd_job job, tall;
+    divider divide;
+    char *rooms[ROOMS];
+} pipeline;
 
 static shoal_status launch_stage(const shoal_context *context, stage s, const svd_job *job) {
     return launch(context, &s.spec, job, CEIL_DIV(job->part.count, s.teams));
@@ -110,69 +25,105 @@ static shoal_status launch_stage(const shoal_context *context, stage s, const sv
 
 static bool keeps_sides(svd_form form) { return form.task > DECOMPOSE; }
 
-static i64 side_bytes(svd_form form, int side, int size) {
-    return keeps_sides(form) ? (i64)side_rows(form, side) * form.n * size : 0;
+/* For one matrix. */
+static i64 room_bytes(const pipeline *p, int room) {
+    const svd_form form = p->job.form;
+    const i64 size = type_size(p->type), n = form.n;
+    if (room == COMPRESSED || room == COMPRESSED + 1)
+        return p->plan.compressing.threads
+                   ? form.rows * (room == COMPRESSED ? n : p->job.right_hand_sides) * size
+                   : 0;
+    if (p->plan.regime == LANE) return 0;
+    if (room == MERGES) return p->divide.scratch_bytes;
+    if (room == DIAGONALS) return 2 * n * type_size(real_type(p->type));
+    if (room == REFLECTORS)
+        return has_vectors(form) || !p->plan.reducing.on_chip ? reducing_elements(form.rows, n) * size : 0;
+    return keeps_sides(form) ? side_rows(form, room - SIDES) * n * size : 0;
 }
 
-/* Makes a side that nobody asked for packed and column-major, with the part's first matrix at `scratch`. */
-static void keep_side(svd_job *job, int side, int size, char *scratch) {
-    const i64 bytes = side_bytes(job->form, side, size);
-    operand *kept = &job->sides[side];
-    *kept = (operand){scratch - job->part.first * bytes, size, (i64)side_rows(job->form, side) * size, {0}};
-    i64 step = bytes;
-    for (int d = job->batch.dims - 1; d >= 0; step *= job->batch.extent[d--]) kept->batch_step[d] = step;
-    job->form.side_layouts[side] = COLUMN_MAJOR | PACKED;
+/* Makes `array` the packed column-major matrices of a room, which starts with the part's first. Gives their
+   layout. */
+static int keep_in_room(const pipeline *p, int room, int rows, operand *array) {
+    const batch_shape *batch = &p->job.batch;
+    const i64 size = type_size(p->type);
+    i64 step = room_bytes(p, room);
+    *array = (operand){p->rooms[room] - p->job.part.first * step, size, rows * size, {0}};
+    for (int d = batch->dims - 1; d >= 0; step *= batch->extent[d--]) array->batch_step[d] = step;
+    return COLUMN_MAJOR | PACKED | ALIGNED;
 }
 
-static shoal_status run_part(const shoal_context *context, shoal_type type, svd_job *job, svd_plan plan,
-                             const divider *divide, divide_job *dividing) {
-    const gpu_device *gpu = context->gpu;
+static shoal_status compress(pipeline *p) {
+    svd_job *job = &p->job;
+    job->form.a_layout = keep_in_room(p, COMPRESSED, job->form.rows, &job->a);
+    if (job->right_hand_sides) job->form.b_layout = keep_in_room(p, COMPRESSED + 1, job->form.rows, &job->b);
+    p->tall.part = job->part;
+    return launch_stage(p->context,
+                        compressing_stage(p->context->gpu, p->type, &p->tall, p->plan.compressing), &p->tall);
+}
+
+static shoal_status run_part(pipeline *p) {
+    const shoal_context *context = p->context;
+    svd_job *job = &p->job;
     const svd_form form = job->form;
-    dividing->first = job->part.first;
-    dividing->count = job->part.count;
-    dividing->vectors[RIGHT] = job->sides[SHORT_SIDE];
-    dividing->vectors[LEFT] = job->sides[LONG_SIDE];
-    TRY(launch_stage(context, reducing_stage(gpu, type, job, plan.reducing), job));
-    if (form.n > 0) TRY(launch_divider(context, divide, dividing));
+    if (p->plan.compressing.threads) TRY(compress(p));
+    if (p->plan.regime == LANE) return launch_stage(context, lane_stage(p->type, job, p->plan), job);
+    for (int side = 0; keeps_sides(form) && side < 2; side++)
+        job->form.side_layouts[side] =
+            keep_in_room(p, SIDES + side, side_rows(form, side), &job->sides[side]);
+    const divide_job dividing = {job->batch,
+                                 job->values,
+                                 {[RIGHT] = job->sides[SHORT_SIDE], [LEFT] = job->sides[LONG_SIDE]},
+                                 job->info,
+                                 form.n,
+                                 job->part.first,
+                                 job->part.count,
+                                 p->rooms[DIAGONALS],
+                                 p->rooms[MERGES]};
+    TRY(launch_stage(context, reducing_stage(context->gpu, p->type, job, p->plan.reducing), job));
+    if (form.n > 0) TRY(launch_divider(context, &p->divide, &dividing));
     for (int turn = 0; has_vectors(form) && turn < 2; turn++) {
         const int side = job->part.side = turn ? side_of_u(form) : side_of_w(form);
-        TRY(launch_stage(context, side_stage(gpu, type, job, side, plan.reflecting[side]), job));
+        TRY(launch_stage(context, side_stage(context->gpu, p->type, job, side, p->plan.reflecting[side]),
+                         job));
     }
-    return keeps_sides(form) ? launch_stage(context, solving_stage(gpu, type, job), job) : SHOAL_OK;
+    return keeps_sides(form) ? launch_stage(context, solving_stage(context->gpu, p->type, job), job)
+                             : SHOAL_OK;
 }
 
-static shoal_status run_stages(const shoal_context *context, shoal_type type, svd_job *job, svd_plan plan) {
-    const svd_form form = job->form;
-    const int size = type_size(type);
-    divide_job dividing = {job->batch, job->values, .info = job->info, form.n};
-    const divider divide = divider_for(context->gpu, type, &dividing, true, has_vectors(form));
-    /* For each matrix, in the order in which they lie, which keeps each aligned. */
-    enum { MERGES, REFLECTORS, SIDES, DIAGONALS = SIDES + 2, ROOMS };
-    const i64 bytes[ROOMS] = {
-        divide.scratch_bytes,
-        has_vectors(form) || !plan.reducing.on_chip ? reducing_elements(form.rows, form.n) * size : 0,
-        side_bytes(form, LONG_SIDE, size), side_bytes(form, SHORT_SIDE, size),
-        2 * (i64)form.n * type_size(real_type(type))};
-    i64 starts[ROOMS + 1] = {0};
-    for (int room = 0; room < ROOMS; room++) starts[room + 1] = starts[room] + bytes[room];
-    const i64 most = part_within_cap(job->batch.count, starts[ROOMS]), total = MAX(most * starts[ROOMS], 16);
-    void *scratch = NULL;
-    TRY(acquire_scratch(context, total, &scratch));
-    dividing.merges = scratch;
-    job->part.reflectors = dividing.merges + most * starts[REFLECTORS];
-    job->part.diagonals = dividing.diagonals = dividing.merges + most * starts[DIAGONALS];
-    shoal_status status = SHOAL_OK;
-    for (job->part.first = 0; status == SHOAL_OK && job->part.first < job->batch.count;
-         job->part.first += most) {
-        job->part.count = MIN(most, job->batch.count - job->part.first);
-        for (int side = 0; keeps_sides(form) && side < 2; side++)
-            keep_side(job, side, size, dividing.merges + most * starts[SIDES + side]);
-        status = run_part(context, type, job, plan, &divide, &dividing);
+static shoal_status run_parts(pipeline *p, i64 most, char *scratch) {
+    svd_relay *part = &p->job.part;
+    for (int room = 0; room < ROOMS; scratch += most * room_bytes(p, room++)) p->rooms[room] = scratch;
+    *part = (svd_relay){.compressed = {p->rooms[COMPRESSED], p->rooms[COMPRESSED + 1]},
+                        p->rooms[REFLECTORS],
+                        p->rooms[DIAGONALS]};
+    for (; part->first < p->job.batch.count; part->first += most) {
+        part->count = MIN(most, p->job.batch.count - part->first);
+        TRY(run_part(p));
     }
-    const shoal_status released = release_scratch(context, scratch, total);
-    return status == SHOAL_OK ? released : status;
+    return SHOAL_OK;
 }
 
 shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_job *job, svd_plan plan) {
-    return (plan.regime == LANE ? run_lanes : run_stages)(context, type, job, plan);
+    job->part.count = job->batch.count;
+    if (plan.regime == LANE && !plan.compressing.threads)
+        return launch_stage(context, lane_stage(type, job, plan), job);
+    pipeline p = {context,
+                  type,
+                  plan,
+                  *job,
+                  *job,
+                  .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, true,
+                                        has_vectors(job->form))};
+    if (plan.compressing.threads) p.job.form = compressed_form(job->form);
+    i64 each = 0;
+    for (int room = 0; room < ROOMS; room++) each += room_bytes(&p, room);
+    /* With parts of whole fours, rooms and parts start at multiples of 16 bytes, as aligned tiles need. */
+    const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1;
+    const i64 most = grain * part_within_cap(CEIL_DIV(job->batch.count, grain), grain * each);
+    const i64 bytes = MAX(most * each, 16);
+    void *scratch = NULL;
+    TRY(acquire_scratch(context, bytes, &scratch));
+    const shoal_status status = run_parts(&p, most, scratch);
+    const shoal_status released = release_scratch(context, scratch, bytes);
+    return status == SHOAL_OK ? released : status;
 }

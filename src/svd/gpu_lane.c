@@ -16,7 +16,7 @@ INLINE void run(const svd_job *job, i64 block) {
     const svd_form form = {
         TASK,     ROWS,    ORDER, COLUMNS, WIDE, CHUNK, A_LAYOUT, VALUES_LAYOUT, {LONG_LAYOUT, SHORT_LAYOUT},
         B_LAYOUT, X_LAYOUT};
-    run_lanes(job, form, group_at(&job->batch, block * THREADS, THREADS), &h, 1);
+    run_lanes(job, form, group_in_part(job, block, THREADS), &h, 1);
 }
 
 ENTRY(run, svd_job)

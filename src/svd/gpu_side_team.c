@@ -33,8 +33,7 @@ INLINE void fix_phases(column *z, scalar *leaders, bool present) {
 }
 
 INLINE void run(const svd_job *job, i64 block) {
-    const group g = {&job->batch, job->part.first + block * TEAMS,
-                     (int)MIN(job->part.count - block * TEAMS, TEAMS)};
+    const group g = group_in_part(job, block, TEAMS);
     const i64 place = block * TEAMS + MIN(team_index(), g.count - 1);
     const reduced r = reduced_at(job, place, SIDE == LONG_SIDE ? ROWS : job->form.rows, ORDER);
     fetch_reflectors(r);

@@ -19,9 +19,10 @@ typedef struct {
 /* Past the lanes' sizes a GPU takes several kernels, which pass part of the batch on through scratch. */
 typedef struct {
     i64 first, count;
-    char *reflectors; /* for each matrix, as in memory.h */
-    char *diagonals;  /* as in divide/job.h */
-    int side;         /* whose reflectors are being applied */
+    char *compressed[2]; /* A and B, as gpu_compress.c leaves them */
+    char *reflectors;    /* for each matrix, as in memory.h */
+    char *diagonals;     /* as in divide/job.h */
+    int side;            /* whose reflectors are being applied */
 } svd_relay;
 
 /* `x` is the solutions, or a pseudo-inverse that is turned to have `a`'s shape. `residuals` is one row. What
@@ -34,6 +35,12 @@ typedef struct {
     double rcond;
     svd_relay part;
 } svd_job;
+
+INLINE group group_in_part(const svd_job *job, i64 block, int size) {
+    const group g = {&job->batch, job->part.first + block * size,
+                     (int)MIN(job->part.count - block * size, size)};
+    return g;
+}
 
 INLINE bool has_vectors(svd_form form) { return form.task != VALUES_ALONE; }
 INLINE int side_rows(svd_form form, int side) { return side == LONG_SIDE ? form.rows : form.n; }

@@ -11,17 +11,21 @@ INLINE view reflectors_of(holding h, int side) {
     return side == LONG_SIDE ? h.a : from(transposed(h.a), 1, 0);
 }
 
-/* A = Q B Pᵀ, with real B in d and e. A step on a row is the step on a column, of Aᵀ. */
+/* Step k on a column, or on a row, which is a column of Aᵀ. Gives its entry of B. */
+INLINE real reduce_line(holding h, svd_form form, int side, int k, prefetcher *ahead) {
+    const view v = reflectors_of(h, side);
+    const int length = side_rows(form, side) - side;
+    h.tau[side][k] = make_reflector(from(v, k, k), length - k, ahead);
+    reflect_later(v, h.tau[side], length, k, 1, true, side_rows(form, 1 - side), ahead);
+    return real_part(*at(v, k, k));
+}
+
+/* A = Q B Pᵀ, with real B in d and e. */
 INLINE void bidiagonalise(holding h, svd_form form, prefetcher *ahead) {
-    SIZED_FOR (int k = 0; k < form.n; k++)
-        UNROLLED_FOR (int side = 0; side < 2; side++) {
-            const int length = side_rows(form, side) - side;
-            if (k == length) break;
-            const view v = reflectors_of(h, side);
-            h.tau[side][k] = make_reflector(from(v, k, k), length - k, ahead);
-            (side == LONG_SIDE ? h.d : h.e)[k] = real_part(*at(v, k, k));
-            reflect_later(v, h.tau[side], length, k, 1, true, side_rows(form, 1 - side), ahead);
-        }
+    SIZED_FOR (int k = 0; k < form.n; k++) {
+        h.d[k] = reduce_line(h, form, LONG_SIDE, k, ahead);
+        if (k < form.n - 1) h.e[k] = reduce_line(h, form, SHORT_SIDE, k, ahead);
+    }
 }
 
 /* Brings B's largest entry to 1 or a little more, and gives what undoes that. */
@@ -125,7 +129,8 @@ INLINE void split_off(const holding *h, int groups, svd_form form, int bottom, c
             return;
         }
         sweep s[MOST_GROUPS];
-        UNROLLED_FOR (int g = 0; g < groups; g++) s[g] = start_sweep(h[g], form.n, bottom, coupled[g], norm[g] * allowance);
+        UNROLLED_FOR (int g = 0; g < groups; g++)
+            s[g] = start_sweep(h[g], form.n, bottom, coupled[g], norm[g] * allowance);
         SIZED_FOR (int i = 0; i < form.n - 1; i++) {
             if (i == bottom) break;
             UNROLLED_FOR (int g = 0; g < groups; g++) advance(&s[g], h[g], form, bottom, i);

@@ -7,23 +7,27 @@
 #include "qr/blocked_memory.h"
 #include "svd/memory.h"
 
-enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 256, MOST_REDUCING_THREADS = 256 };
+enum { MOST_REDUCING_THREADS = 512 };
 
 int svd_lane_bytes(int threads, int size, svd_form form) {
     return lane_tile_bytes(threads, form.rows, MAX(form.long_columns, form.chunk), size);
 }
 
-int side_team_bytes(const gpu_device *gpu, int size, svd_form form, int side, grid team) {
-    const int rows = side_rows(form, side);
-    return MAX(lines_bytes(team, gpu->warp, rows, size, form.n - side + 1),
-               team_tile_bytes(team, gpu->warp, rows, side_columns(form, side), size));
+int svd_team_bytes(const gpu_device *gpu, int size, int rows, int columns, int lines, grid team) {
+    return MAX(lines_bytes(team, gpu->warp, rows, size, lines),
+               team_tile_bytes(team, gpu->warp, rows, columns, size));
 }
 
-static team_plan plan_side(const gpu_device *gpu, int size, svd_form form, int side) {
-    const int rows = side_rows(form, side), columns = side_columns(form, side);
-    if (form.n == 0 || (i64)rows * columns > gpu->shared_bytes / size) return (team_plan){0};
+svd_form compressed_form(svd_form form) {
+    form.rows = form.n + 1;
+    return form;
+}
+
+static team_plan plan_team(const gpu_device *gpu, int size, int rows, int columns, int lines) {
+    if ((i64)rows * columns > gpu->shared_bytes / size) return (team_plan){0};
     const team_plan team = plan_reflecting_team(gpu, size / 4, rows, columns, 1);
-    const bool fits = team.threads && side_team_bytes(gpu, size, form, side, team.shape) <= gpu->shared_bytes;
+    const bool fits =
+        team.threads && svd_team_bytes(gpu, size, rows, columns, lines, team.shape) <= gpu->shared_bytes;
     return fits ? team : (team_plan){0};
 }
 
@@ -33,41 +37,68 @@ static int power_of_two_from(i64 least, int most) {
     return power;
 }
 
-/* A thread for each column, or more if the columns are long. */
+/* Few threads repeat the least work, but there must be enough to fill a processor whose shared memory is
+ * full. */
 static reducing_plan plan_reducing(const gpu_device *gpu, int size, svd_form form) {
-    enum { ROWS_OF_A_THREAD = 8 };
-    const int across = power_of_two_from(form.n, MOST_REDUCING_THREADS);
-    const int threads = power_of_two_from(MAX(across, form.rows / ROWS_OF_A_THREAD), MOST_REDUCING_THREADS);
-    const int lanes = MIN(threads / across, gpu->warp), teams = MAX(gpu->warp / threads, 1);
+    enum { BYTES_OF_A_THREAD = 320, FEWEST_THREADS = 8 };
+    const i64 wanted = MIN((i64)form.rows * form.n, gpu->shared_bytes) * size / BYTES_OF_A_THREAD;
+    const int threads = power_of_two_from(MAX(wanted, FEWEST_THREADS), MOST_REDUCING_THREADS);
+    const int lanes = MIN(threads / power_of_two_from(form.n, threads), gpu->warp);
     const i64 elements = team_elements(form.rows, form.n, lanes, threads);
-    if (form.n > 0 && elements <= (gpu->shared_bytes - WARP_ROOM_BYTES) / size / teams)
+    if (form.n > 0 && elements <= (gpu->shared_bytes - WARP_ROOM_BYTES) / size / MAX(gpu->warp / threads, 1))
         return (reducing_plan){threads, lanes, true};
-    return (reducing_plan){2 * MOST_REDUCING_THREADS, gpu->warp, false};
+    return (reducing_plan){MOST_REDUCING_THREADS, gpu->warp, false};
+}
+
+/* The registers of a thread that holds a matrix, or 0 if it cannot. Vectors are real while they are rotated.
+ */
+static int lane_registers(shoal_type type, svd_form form) {
+    enum { MOST_FOR_VALUES = 162, MOST_IN_A_SIDE = 100, MOST_IN_ALL = 296 };
+    const int words = type_size(type) / 4, real_words = type_size(real_type(type)) / 4;
+    const i64 side = (i64)form.rows * form.long_columns;
+    if (side > (has_vectors(form) ? MOST_IN_A_SIDE : MOST_FOR_VALUES) / words) return 0;
+    const int all =
+        form.rows * form.n * words + has_vectors(form) * ((int)side + form.n * form.n) * real_words;
+    return form.n > 0 && all <= MOST_IN_ALL ? all : 0;
 }
 
 static svd_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, svd_form form) {
     enum { THREADS_TO_FILL_A_PROCESSOR = 512 };
-    const int size = type_size(type), words = size / 4;
-    const i64 n = form.n, sides = (i64)form.rows * form.long_columns + n * n;
-    const i64 held = MIN(form.rows * n + has_vectors(form) * MIN(sides, 1 << 20), 1 << 20) * words;
+    const int size = type_size(type), words = size / 4, held = lane_registers(type, form);
+    const i64 n = form.n;
     const i64 threads = (i64)gpu->processors * THREADS_TO_FILL_A_PROCESSOR;
-    if (n > 0 && (form.rows <= ALWAYS_IN_LANES || held <= MOST_IN_A_LANE)) {
-        const occupancy blocks = lane_blocks(gpu, (int)held / 2);
+    if (held) {
+        const occupancy blocks = lane_blocks(gpu, held / 2);
         form.chunk = MAX(MIN(16 / (form.rows * words), 4), 1);
         if (svd_lane_bytes(blocks.threads, size, form) <= gpu->shared_bytes)
             return (svd_plan){LANE,    blocks.threads, blocks.resident_blocks, .most_chunk = form.chunk,
                               threads, 16 * form.chunk};
     }
     svd_plan plan = {BLOCKED, .reducing = plan_reducing(gpu, size, form), .most_chunk = 1,
-                     threads / MOST_REDUCING_THREADS, MAX(4 * n, 256)};
-    for (int side = 0; has_vectors(form) && side < 2; side++)
-        plan.reflecting[side] = plan_side(gpu, size, form, side);
+                     2 * threads / MOST_REDUCING_THREADS, MAX(4 * n, 256)};
+    for (int side = 0; has_vectors(form) && n > 0 && side < 2; side++)
+        plan.reflecting[side] =
+            plan_team(gpu, size, side_rows(form, side), side_columns(form, side), form.n - side + 1);
     return plan;
 }
 
-svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, i64 matrices) {
+/* Where U is not wanted, QR takes the length out of a tall matrix much faster than bidiagonal form does. */
+static svd_plan plan_compressing(const gpu_device *gpu, shoal_type type, svd_form form,
+                                 i64 right_hand_sides) {
+    enum { MOST_RIGHT_HAND_SIDES = 8 };
+    const svd_plan direct = plan_for_gpu(gpu, type, form);
+    const bool wanted = form.task == VALUES_ALONE || (form.task == LEAST_SQUARES && !form.wide &&
+                                                      right_hand_sides <= MOST_RIGHT_HAND_SIDES);
+    if (!wanted || direct.regime == LANE || form.n == 0 || form.rows / 2 < form.n) return direct;
+    svd_plan plan = plan_for_gpu(gpu, type, compressed_form(form));
+    plan.compressing = plan_team(gpu, type_size(type), form.rows, form.n + (int)right_hand_sides, 2);
+    return plan.compressing.threads ? plan : direct;
+}
+
+svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, i64 matrices,
+                  i64 right_hand_sides) {
     enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256 };
-    if (context->gpu) return plan_for_gpu(context->gpu, type, form);
+    if (context->gpu) return plan_compressing(context->gpu, type, form, right_hand_sides);
     const i64 threads = allowed_threads(context), n = form.n;
     if (n == 0 || suits_lanes(type, form.rows, form.long_columns, matrices, 144))
         return (svd_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK * (n + 1)};

@@ -15,6 +15,7 @@ typedef struct {
 typedef struct {
     regime regime; /* LANE, or BLOCKED for a GPU's several kernels and for LAPACK */
     int threads, resident_blocks;
+    team_plan compressing; /* if it has threads, the rest is for the problem that it leaves */
     reducing_plan reducing;
     team_plan reflecting[2]; /* for each side; a block takes one that has no threads */
     int most_chunk;          /* of right-hand sides */
@@ -23,8 +24,12 @@ typedef struct {
 } svd_plan;
 
 /* On a GPU it does not depend on the batch or the layouts, so that those cannot change a matrix's bits. */
-svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, i64 matrices);
+svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, i64 matrices,
+                  i64 right_hand_sides);
 
-/* What a lanes' or a reflecting team's kernel takes on chip, in any layout. */
+/* The shape that compressing leaves. */
+svd_form compressed_form(svd_form form);
+
+/* What a lanes' or a team's kernel takes on chip, in any layout. */
 int svd_lane_bytes(int threads, int element_bytes, svd_form form);
-int side_team_bytes(const gpu_device *gpu, int element_bytes, svd_form form, int side, grid team);
+int svd_team_bytes(const gpu_device *gpu, int element_bytes, int rows, int columns, int lines, grid team);

@@ -92,7 +92,7 @@ static shoal_status run(const shoal_context *context, call c) {
     if (form->long_columns == 0 && job.right_hand_sides == 0) form->rows = 0; /* nothing to visit */
     if (job.batch.count == 0 || (form->rows == 0 && !c.b && !job.info.data)) return SHOAL_OK;
 
-    const svd_plan plan = plan_svd(context, type, *form, job.batch.count);
+    const svd_plan plan = plan_svd(context, type, *form, job.batch.count, job.right_hand_sides);
     svd_job spans = job;
     spans.values.data = spans.rank.data = spans.info.data = NULL;
     if (split_columns(parts_of(&job), parts_of(&spans), plan.filling, plan.least_shared))
