@@ -22,7 +22,7 @@ CONSTANTS = {
     "eigh": (f"{GRID} VECTORS=1 VALUES_LAYOUT=6 VECTORS_LAYOUT=6", "METHOD=1", "METHOD=2"),
     "cholesky": (f"{GRID} CHUNK=2 B_LAYOUT=0 LANES=8", "TASK=0", "TASK=1"),
     "svd": (
-        f"{GRID} ORDER=4 CHUNK=2 VALUES_LAYOUT=6 LONG_LAYOUT=6 SHORT_LAYOUT=7 B_LAYOUT=0 X_LAYOUT=0 "
+        f"{GRID} ORDER=4 VALUES_LAYOUT=6 LONG_LAYOUT=6 SHORT_LAYOUT=7 B_LAYOUT=0 X_LAYOUT=0 "
         "SIDE_LAYOUT=6 VECTORS=1 PHASES=1",
         "TASK=1 WIDE=0 SIDE=0 LEADS=0",
         "TASK=3 WIDE=1 SIDE=1 LEADS=1",
@@ -43,6 +43,8 @@ CONSTANTS = {
     ),
 }
 SHAPES = {
+    "src/svd/gpu_compress.c": "RIGHT_HAND_SIDES=2",
+    "src/svd/gpu_lane.c": "CHUNK=2",
     "src/svd/gpu_reduce.c": "TEAM_THREADS=8",
     "src/lu/gpu_team.c": "LANES=4 WARPS=2 STAGE=2",
     "src/lu/gpu_blocked.c": "PANEL=16 STRIP=128",

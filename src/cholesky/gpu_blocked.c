@@ -98,13 +98,12 @@ INLINE void substitute(const cholesky_job *job, i64 index, view l, bool failed) 
 
 INLINE void run_matrix(const cholesky_job *job, i64 index, scalar *scratch) {
     const int n = job->form.n;
-    const view a = view_of(&job->batch, &job->a, index), result = view_of(&job->batch, &job->result, index);
+    const view a = view_of(&job->batch, &job->a, index);
     /* A column-major result is the Lᴴ of conj(A), seen from the other side. */
     const bool flip = TASK == FACTOR && (job->form.result_layout & COLUMN_MAJOR);
-    const view w = TASK == SUBSTITUTE ? a
-                   : TASK == SOLVE    ? make_view(scratch, n, 1)
-                   : flip             ? transposed(result)
-                                      : result;
+    view w = TASK == SOLVE ? make_view(scratch, n, 1)
+                           : view_of(&job->batch, TASK == FACTOR ? &job->result : &job->a, index);
+    if (flip) w = transposed(w);
     const bool non_finite = barrier_any(saw_non_finite(take_triangle(a, w, n, flip)));
     if (TASK != SUBSTITUTE && !non_finite) factor(w, n);
     const int info = non_finite ? NOT_FINITE : first_bad_pivot(w, n);

@@ -64,7 +64,7 @@ static void solve_columns(holding h, svd_form form, view c, int columns, real do
     multiply("NN", -1, u, c, 1, h.b, equations, columns, rank);
     for (int j = 0; j < columns; j++)
         for (int k = 0; k < form.n; k++)
-            *at(c, k, j) = conjugated(scaled(scaled(scaled(*at(c, k, j), k < rank), down), h.e[k]));
+            *at(c, k, j) = conjugated(scaled(scaled(scaled(*at(c, k, j), (real)(k < rank)), down), h.e[k]));
     multiply("NN", 1, w, c, 0, h.x, unknowns, columns, form.n);
     conjugate_all(transposed(h.x), columns, unknowns);
 }
@@ -81,7 +81,7 @@ static void store_solutions(const svd_job *job, i64 index, holding h, view c, re
         for (int j = 0; j < columns; j++) {
             double squares = 0; /* only rounding, if U is square and all of it counts */
             for (int i = 0; i < equations; i++)
-                squares += square_of(scaled(*at(h.b, i, j), rank != equations));
+                squares += square_of(scaled(*at(h.b, i, j), (real)(rank != equations)));
             *(real *)element_at(&job->batch, &job->residuals, index, 0, first + j) =
                 rank < 0 ? real_nan() : (real)squares;
         }

@@ -22,7 +22,8 @@ INLINE holding holding_in(registers *r, int n) {
 }
 
 INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
-    svd_job job = *(const svd_job *)work; /* a copy, which no store can be thought to change */
+    if (IS_COMPLEX || VECTOR_BYTES == 16) return 0; /* too few registers to gain */
+    svd_job job = *(const svd_job *)work;           /* a copy, which no store can be thought to change */
     job.form.rows = job.form.n = job.form.long_columns = n;
     job.form.task = has_vectors(job.form) ? DECOMPOSE : VALUES_ALONE; /* says what is so, to spare code */
     job.form.wide = false;
@@ -37,7 +38,6 @@ INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
 }
 
 void CPU_KERNEL(svd_packed)(const void *job, i64 first, i64 count, void *scratch) {
-    const bool gains = !IS_COMPLEX && VECTOR_BYTES > 16;
-    const i64 done = gains ? run_whole_groups(job, ((const svd_job *)job)->form.n, first, count) : 0;
+    const i64 done = run_whole_groups(job, ((const svd_job *)job)->form.n, first, count);
     CPU_KERNEL(svd_lanes)(job, first + done, count - done, scratch);
 }

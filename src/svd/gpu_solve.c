@@ -29,7 +29,7 @@ INLINE void project(decomposition d, view b, view c, int columns) {
         FOR_BY_4 (int i = lane; k < d.n && i < d.equations; i += lanes)
             sum = plus_inner(sum, *at(d.u, i, k), *at(b, i, j));
         sum = lanes_scalar_sum(sum, lanes);
-        if (k < d.n && lane == 0) *at(c, k, j) = scaled(sum, k < d.rank);
+        if (k < d.n && lane == 0) *at(c, k, j) = scaled(sum, (real)(k < d.rank));
     }
     barrier();
 }
@@ -44,7 +44,7 @@ INLINE void store_residuals(const svd_job *job, i64 index, decomposition d, view
         ROLLED_FOR (int i = lane; j < columns && i < d.equations; i += lanes) {
             scalar rest = *at(b, i, j);
             FOR_BY_4 (int k = 0; k < d.n; k++) rest = minus_product(rest, *at(d.u, i, k), *at(c, k, j));
-            squares = plus_square(squares, scaled(rest, d.rank != d.equations));
+            squares = plus_square(squares, scaled(rest, (real)(d.rank != d.equations)));
         }
         squares = lanes_sum(squares, lanes);
         if (j < columns && lane == 0)
