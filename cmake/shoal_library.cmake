@@ -8,7 +8,7 @@ list(REMOVE_ITEM SHOAL_HOST_SOURCES ${SHOAL_GPU_KERNELS} ${SHOAL_CPU_KERNELS})
 list(FILTER SHOAL_HOST_SOURCES EXCLUDE REGEX "/src/(xla/[^/]*|device/drivers.c)$")
 
 file(GLOB embedded CONFIGURE_DEPENDS RELATIVE "${SHOAL_SOURCE_DIR}" "${SHOAL_SOURCE_DIR}/*/*.h" ${SHOAL_GPU_KERNELS})
-list(FILTER embedded EXCLUDE REGEX "^(core|device)/")
+list(FILTER embedded EXCLUDE REGEX "^(bindings|core|device)/")
 list(TRANSFORM embedded PREPEND "${SHOAL_SOURCE_DIR}/" OUTPUT_VARIABLE embedded_paths)
 add_custom_command(
   OUTPUT sources.c

@@ -45,11 +45,14 @@ shoal_status shoal_set_stream(shoal_context *context, void *stream);
 /* CPU: use at most `threads` threads. 0, the initial value, follows OpenMP's setting. */
 shoal_status shoal_set_threads(shoal_context *context, int threads);
 
+/* Pivots count rows from `base`: 0, the initial value, as in SciPy and JAX, or 1 as in LAPACK and PyTorch. */
+shoal_status shoal_set_pivot_base(shoal_context *context, int base);
+
 /* GPU: where scratch comes from. Small matrices need none, and a call takes at most 256 MiB or,
-   if that is more, a little over one matrix (eigh: two). A call releases its scratch as soon as its work is
-   enqueued, so the allocator must order any reuse after that work on `stream`. `allocate` returns memory
-   aligned to 16 bytes, or NULL. With NULL functions, the initial value, scratch comes from a stream-ordered
-   pool. */
+   if that is more, a little over one matrix (eigh: two; SVD: five). A call releases its scratch as soon as
+   its work is enqueued, so the allocator must order any reuse after that work on `stream`. `allocate` returns
+   memory aligned to 16 bytes, or NULL. With NULL functions, the initial value, scratch comes from a
+   stream-ordered pool. */
 typedef struct {
     void *(*allocate)(void *state, size_t bytes, void *stream);
     void (*release)(void *state, void *memory, size_t bytes, void *stream);
@@ -132,11 +135,13 @@ typedef enum { SHOAL_UPPER, SHOAL_LOWER, SHOAL_BOTH /* only for syrk and herk */
 typedef enum { SHOAL_NON_UNIT, SHOAL_UNIT } shoal_diagonal;
 
 /* P A = L U, for m×n A. `lu` (may be `a`) gets U and, below it, L without its unit diagonal. Step k exchanged
-   rows k and pivots[k]: min(m, n) 0-based int32 entries. A singular matrix still has valid factors. */
+   rows k and pivots[k]: min(m, n) int32 entries, from the pivot base. A singular matrix still has valid
+   factors. */
 shoal_status shoal_lu_factor(shoal_context *context, shoal_array a, shoal_array lu, shoal_array pivots,
                              shoal_array info);
 
-/* A[permutation] = L U: m int32 entries from at most m pivots; all -1 if a pivot is outside [0, m). */
+/* A[permutation] = L U: m int32 entries from at most m pivots; they count from 0, and are all -1 if a pivot
+ * is no row. */
 shoal_status shoal_pivots_to_permutation(shoal_context *context, shoal_array pivots, shoal_array permutation);
 
 /* op(A) X = B, from the factors of n×n A. `x` (may be `b`) is n×k, for any k. */

@@ -5,7 +5,13 @@ add_library(fibers OBJECT emulator/fibers.c)
 target_include_directories(fibers PRIVATE . "${SHOAL_SOURCE_DIR}")
 target_compile_options(fibers PRIVATE -Wall -Wextra -fcf-protection=none)
 
+# It runs only where it is built, so that processor's instruction set stands for all.
+if(avx2 IN_LIST SHOAL_INSTRUCTION_SETS)
+  set(SHOAL_FLAGS_baseline -march=native)
+endif()
+set(SHOAL_INSTRUCTION_SETS baseline)
 shoal_library(shoal_emulated emulator/drivers.c)
+target_compile_definitions(shoal_emulated_options INTERFACE NATIVE_ONLY)
 target_compile_options(shoal_emulated_options INTERFACE ${sanitizers} -Og -g1)
 target_link_options(shoal_emulated PUBLIC ${sanitizers})
 target_link_libraries(shoal_emulated PRIVATE fibers)

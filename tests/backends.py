@@ -100,6 +100,10 @@ class Backend(numpy_framework.Adapter):
         self.junk = 0x7B  # what outputs hold beforehand: large, but not the NaN that some tests expect
         self.arrange = lambda array: array  # the layout that outputs get
 
+    def signature(self, array):
+        """A replay would pass by the mirrors."""
+        return None
+
     def affordable(self, batch):
         """An emulator has time for only some of a batch of large matrices."""
         step = batch.size // 100_000 + 1 if self.name.startswith("emu") else 1

@@ -9,6 +9,7 @@ import numpy as np
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import Array, Input, Output, Shape
 from shoal._library import MAX_DIMS, Options
+from shoal._replay import Run, note
 
 INFO_MEANINGS = {
     -1: "has a NaN or an Inf, or overflows when factored",
@@ -86,6 +87,7 @@ class Call:
         return self.framework.usable("pivots", pivots, "int32")
 
     def require_finite(self) -> None:
+        note(None)
         for name, array in self.arrays.items():
             if not self.framework.module.isfinite(array).all():
                 raise ValueError(f"{self.operation}: {name} has a NaN or an Inf")
@@ -143,7 +145,10 @@ class Call:
             results = [*results, ((), "int32")]
         outputs = [Output(batch + shape, type_name) for shape, type_name in results]
         if len(batch) <= MAX_DIMS - 2:
-            return self.framework.run(self.function, options, inputs, outputs, spare)
+            arrays = self.framework.run(self.function, options, inputs, outputs, spare)
+            note(Run(self.function, options, [given.array for given in inputs], arrays))
+            return arrays
+        note(None)  # flattening may or may not copy
         flat = self.run([self._flattened(given, batch) for given in inputs], results, options=options)
         return [array.reshape(output.shape) for array, output in zip(flat, outputs, strict=True)]
 
@@ -163,6 +168,8 @@ class Call:
         return given._replace(array=whole.reshape(math.prod(batch), *core))
 
     def finish(self, result: object, info: Array, check: bool, return_info: bool) -> Array:
+        if check:
+            note(None)
         if check and info.any():
             codes = np.array(info.tolist())
             index = tuple(int(i) for i in np.argwhere(codes)[0])

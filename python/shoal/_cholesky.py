@@ -2,10 +2,12 @@
 
 from shoal._call import Call
 from shoal._frameworks.base import Array
+from shoal._replay import replayed
 
 NOT_DEFINITE = "is not positive definite: its leading minor of order {} is not"
 
 
+@replayed
 def cholesky(a: Array, upper: bool = False, *, check: bool = False, return_info: bool = False) -> Array:
     """L with A = L Lᴴ, from the lower triangle of each matrix, or with `upper` U = Lᴴ, from the upper one."""
     call = Call("cholesky", a=a)
@@ -16,6 +18,7 @@ def cholesky(a: Array, upper: bool = False, *, check: bool = False, return_info:
     return call.finish(results[0], results[-1], check, return_info)
 
 
+@replayed
 def cho_solve(
     c_and_lower: tuple[Array, bool],
     b: Array,

@@ -5,6 +5,7 @@ from typing import NamedTuple
 from shoal._call import REAL_TYPES, Call
 from shoal._frameworks.base import Array
 from shoal._library import Options
+from shoal._replay import replayed
 
 TRIANGLES = {"U": 0, "u": 0, "L": 1, "l": 1}
 METHODS = {"auto": 0, "jacobi": 1, "tridiagonal": 2}
@@ -26,6 +27,7 @@ def _options(call: Call, triangle: str, method: str) -> Options:
     return (TRIANGLES[triangle], METHODS[method], *FULL_PRECISION)
 
 
+@replayed
 def eigh(
     a: Array, UPLO: str = "L", method: str = "auto", *, check: bool = False, return_info: bool = False
 ) -> Array:
@@ -42,6 +44,7 @@ def eigh(
     return call.finish(EighResult(*results[:2]), results[-1], check, return_info)
 
 
+@replayed
 def eigvalsh(
     a: Array, UPLO: str = "L", method: str = "auto", *, check: bool = False, return_info: bool = False
 ) -> Array:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 MAX_DIMS = 8
+MOST_OPTIONS, MOST_ARRAYS = 4, 8
 TYPE_NAMES = (
     *("float32", "float64", "complex64", "complex128", "int32", "int64"),
     *("int8", "int16", "uint8", "uint16", "uint32", "uint64", "float16", "bfloat16", "bool"),
@@ -124,17 +125,20 @@ def load(path: Path) -> ctypes.CDLL:
         getattr(loaded, f"shoal_{name}").restype = c_char_p
     loaded.shoal_close.restype = loaded.shoal_random_key.restype = None
     loaded.shoal_random_key.argtypes = (c_int64, c_void_p)
+    loaded.shoal_operation_named.argtypes = (c_char_p, c_size_t)
     loaded.shoal_open.argtypes = (c_char_p, POINTER(c_void_p))
     after_context: dict[str, list[type]] = {
         "close": [],
         "device": [],
         "set_stream": [c_void_p],
         "set_threads": [c_int],
+        "set_pivot_base": [c_int],
         "set_allocator": [Allocator],
         "allocate": [c_size_t, POINTER(c_void_p)],
         "free": [c_void_p],
         "copy": [c_void_p, c_void_p, c_size_t],
         "wait": [],
+        "call_scratch": [c_void_p, POINTER(c_size_t)],
         "batch_pointers": [View, c_void_p],
     }
     for name, (options, arrays) in OPERATIONS.items():
@@ -148,21 +152,58 @@ PATH = Path(__file__).with_name("libshoal.so")
 library = load(PATH)
 
 
+class CallRecord(ctypes.Structure):
+    """shoal_call"""
+
+    _fields_ = (("operation", c_int), ("options", Complex * MOST_OPTIONS), ("arrays", View * MOST_ARRAYS))
+
+
+def packed_options(operation: str, options: Options) -> list[complex]:
+    """As shoal_call has them: a 64-bit integer is its high and low words."""
+    packed = [
+        complex(*divmod(int(option.real) % 2**64, 2**32)) if kind in (c_int64, c_uint64) else complex(option)
+        for option, kind in zip(options, OPERATIONS[operation].options, strict=True)
+    ]
+    return packed + [0] * (MOST_OPTIONS - len(packed))
+
+
+class Prepared:
+    """A call that is fixed but for its arrays' addresses: `call_at(context.handle, address, *addresses)`.
+
+    That gives a status, for `Context.check`.
+    """
+
+    def __init__(self, operation: str, options: Options, views: Sequence[View]) -> None:
+        number = library.shoal_operation_named(operation.encode(), len(operation))
+        self._record = CallRecord(
+            number, tuple(map(Complex.from_param, packed_options(operation, options))), tuple(views)
+        )
+        self.address = ctypes.addressof(self._record)
+        self.call_at = ctypes.CFUNCTYPE(c_int, *[c_void_p] * (2 + len(views)))(("shoal_call_at", library))
+
+    def scratch_bytes(self, context: "Context") -> int:
+        """What the call would take from a GPU's allocator. Nothing runs, and addresses are ignored."""
+        size = c_size_t()
+        context.check(library.shoal_call_scratch(context.handle, self.address, ctypes.byref(size)))
+        return size.value
+
+
 class Context:
     """shoal_context"""
 
     def __init__(self, device: str | None, source: ctypes.CDLL = library) -> None:
         self.library = source
-        self.handle = c_void_p()
-        self._check(source.shoal_open(device and device.encode(), ctypes.byref(self.handle)))
+        handle = c_void_p()
+        self.check(source.shoal_open(device and device.encode(), ctypes.byref(handle)))
+        self.handle = handle.value
         weakref.finalize(self, source.shoal_close, self.handle).atexit = False
 
-    def _check(self, status: int) -> None:
+    def check(self, status: int) -> None:
         if status:
             raise ERRORS.get(status, RuntimeError)(self.library.shoal_last_error().decode(errors="replace"))
 
     def call(self, function: str, *arguments: object) -> None:
-        self._check(getattr(self.library, "shoal_" + function)(self.handle, *arguments))
+        self.check(getattr(self.library, "shoal_" + function)(self.handle, *arguments))
 
     def use_allocator(self, allocate: Callable[[int], int | None], release: Callable[[int], object]) -> None:
         self._allocator = Allocator(

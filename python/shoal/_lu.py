@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from shoal._call import REAL_TYPES, Call, scalar_if_alone
 from shoal._frameworks.base import Array
+from shoal._replay import replayed
 
 TRANSPOSES: dict[object, int] = {0: 0, 1: 1, 2: 2, "N": 0, "T": 1, "C": 2}
 
@@ -20,6 +21,7 @@ def _transpose_code(call: Call, trans: int | str) -> int:
     return TRANSPOSES[trans]
 
 
+@replayed
 def lu_factor(
     a: Array,
     overwrite_a: bool = False,
@@ -41,6 +43,7 @@ def lu_factor(
     return call.finish((results[0], results[1]), results[-1], check, return_info)
 
 
+@replayed
 def pivots_to_permutation(piv: Array, m: int) -> Array:
     """The order of m rows that has `A[permutation] = L U`. It is all -1 where a pivot is not a row number."""
     call = Call("pivots_to_permutation", pivots=piv)
@@ -51,6 +54,7 @@ def pivots_to_permutation(piv: Array, m: int) -> Array:
     return call.run([pivots], [((rows,), "int32")])[0]
 
 
+@replayed
 def lu_solve(
     lu_and_piv: tuple[Array, Array],
     b: Array,
@@ -76,6 +80,7 @@ def lu_solve(
     )
 
 
+@replayed
 def solve_triangular(
     a: Array,
     b: Array,
@@ -98,6 +103,7 @@ def solve_triangular(
     )
 
 
+@replayed
 def inv(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     """The inverse of each matrix."""
     call = Call("inv", a=a)
@@ -106,6 +112,7 @@ def inv(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     return call.finish(results[0], results[-1], check, return_info)
 
 
+@replayed
 def det(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     """The determinant of each matrix. The product of its pivots leaves the range only if the result does."""
     call = Call("det", a=a)
@@ -113,6 +120,7 @@ def det(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     return call.finish(scalar_if_alone(results[0]), results[-1], check, return_info)
 
 
+@replayed
 def slogdet(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     """`(sign, logabsdet)` with det A = sign · exp(logabsdet). A singular matrix gives 0 and -inf."""
     call = Call("slogdet", a=a)

@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 from shoal._call import Call
 from shoal._frameworks.base import Array
+from shoal._replay import replayed
 
 
 class QRResult(NamedTuple):
@@ -18,6 +19,7 @@ def _reflectors(call: Call, with_info: bool) -> list[Array]:
     return call.run([given], [(shape, call.type), ((min(shape),), call.type)], with_info=with_info)
 
 
+@replayed
 def geqrf(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     """`(h, tau)`: LAPACK's form of A = Q R, for m×n matrices. `h` has R and, below it, the reflectors."""
     call = Call("geqrf", a=a)
@@ -25,6 +27,7 @@ def geqrf(a: Array, *, check: bool = False, return_info: bool = False) -> Array:
     return call.finish((results[0], results[1]), results[-1], check, return_info)
 
 
+@replayed
 def orgqr(h: Array, tau: Array, *, check: bool = False, return_info: bool = False) -> Array:
     """The first min(m, n) columns of Q, from `geqrf(a)`. A shorter `tau` leaves out the later reflectors."""
     call = Call("orgqr", h=h, tau=tau)
@@ -39,6 +42,7 @@ def orgqr(h: Array, tau: Array, *, check: bool = False, return_info: bool = Fals
 ungqr = orgqr
 
 
+@replayed
 def qr(a: Array, mode: str = "reduced", *, check: bool = False, return_info: bool = False) -> Array:
     """`(Q, R)` with A = Q R, for m×n matrices. Q has min(m, n) columns, or m if `mode` is "complete".
 

@@ -6,6 +6,7 @@ from shoal._call import Call
 from shoal._cholesky import NOT_DEFINITE, cholesky
 from shoal._frameworks.base import Array, Input
 from shoal._lu import lu_factor
+from shoal._replay import replayed
 
 IS_POSITIVE = {"gen": False, "general": False, "pos": True, "positive definite": True}
 
@@ -30,6 +31,7 @@ def _by_cholesky(call: Call, a: Input, lower: bool, shared: bool, with_info: boo
     return x, 0 * info + factoring_info if with_info else None
 
 
+@replayed
 def solve(
     a: Array,
     b: Array,

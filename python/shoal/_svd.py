@@ -7,6 +7,7 @@ import numpy as np
 
 from shoal._call import REAL_TYPES, Call, scalar_if_alone
 from shoal._frameworks.base import Array, Shape
+from shoal._replay import replayed
 
 DEFAULT_RCOND = -1.0
 
@@ -32,6 +33,7 @@ def _cutoff(call: Call, name: str, given: float | None) -> float:
     return float(given)
 
 
+@replayed
 def svd(
     a: Array,
     full_matrices: bool = True,
@@ -57,6 +59,7 @@ def svd(
     return call.finish(SVDResult(*results[:3]), results[-1], check, return_info)
 
 
+@replayed
 def svdvals(x: Array, /, *, check: bool = False, return_info: bool = False) -> Array:
     """The singular values of `svd`, without the work for the vectors."""
     call = Call("svdvals", a=x)
@@ -66,6 +69,7 @@ def svdvals(x: Array, /, *, check: bool = False, return_info: bool = False) -> A
     return call.finish(results[0], results[-1], check, return_info)
 
 
+@replayed
 def pinv(
     a: Array,
     rcond: float | None = None,
@@ -92,6 +96,7 @@ def pinv(
     return call.finish(results[0], results[-1], check, return_info)
 
 
+@replayed
 def lstsq(
     a: Array, b: Array, rcond: float | None = None, *, check: bool = False, return_info: bool = False
 ) -> Array:

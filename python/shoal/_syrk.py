@@ -4,6 +4,7 @@ import numbers
 
 from shoal._call import Call
 from shoal._frameworks.base import Array
+from shoal._replay import replayed
 
 BOTH_TRIANGLES = 2
 NO_TRANSPOSE, TRANSPOSE, CONJUGATE_TRANSPOSE = range(3)
@@ -20,6 +21,7 @@ def _weight(name: str, value: object, hermitian: bool) -> complex:
     return number.real if hermitian or isinstance(value, numbers.Real) else number
 
 
+@replayed
 def syrk(
     a: Array,
     c: Array = None,

@@ -13,7 +13,7 @@ shoal_status check_context(const shoal_context *context) {
 
 shoal_status check_residence(const shoal_context *context, const char *name, const void *data) {
     const gpu_device *gpu = context->gpu ? context->gpu : some_open_gpu();
-    if (!gpu) return SHOAL_OK;
+    if (!gpu || context->measured) return SHOAL_OK;
     const int owner = gpu->driver->locate(data);
     if (owner == ANYWHERE || owner == (context->gpu ? gpu->ordinal : ON_HOST)) return SHOAL_OK;
     if (owner != ON_HOST)
@@ -61,6 +61,14 @@ shoal_status shoal_set_threads(shoal_context *context, int threads) {
     if (threads < 0)
         return fail(SHOAL_INVALID_ARGUMENT, "set_threads: threads is %d, expected 0 or more", threads);
     context->threads = threads;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_set_pivot_base(shoal_context *context, int base) {
+    TRY(reported_by("set_pivot_base", check_context(context)));
+    if (base != 0 && base != 1)
+        return fail(SHOAL_INVALID_ARGUMENT, "set_pivot_base: base is %d, expected 0 or 1", base);
+    context->pivot_base = base;
     return SHOAL_OK;
 }
 

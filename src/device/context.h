@@ -6,7 +6,8 @@ struct shoal_context {
     gpu_device *gpu; /* NULL on the CPU */
     void *stream;
     shoal_allocator allocator;
-    int threads;
+    int threads, pivot_base;
+    size_t *measured; /* if set, a GPU call only raises this to the scratch that it would take */
 };
 
 shoal_status check_context(const shoal_context *context);

@@ -25,12 +25,12 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
         chosen = AVX512;
 #endif
-    const char *limit = getenv("SHOAL_CPU");
+    const char *limit = BUILT_SETS > 1 ? getenv("SHOAL_CPU") : NULL;
     if (limit && strcmp(limit, "baseline") == 0) chosen = BASELINE;
     if (limit && strcmp(limit, "avx2") == 0) chosen = MIN(chosen, AVX2);
 }
 
-int cpu_build(shoal_type type) { return 4 * (int)chosen + (int)type - SHOAL_F32; }
+int cpu_build(shoal_type type) { return 4 * MIN((int)chosen, BUILT_SETS - 1) + (int)type - SHOAL_F32; }
 int cpu_lanes(shoal_type type) { return (16 << chosen) / type_size(real_type(type)); }
 
 /* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */

@@ -13,10 +13,12 @@ typedef void cpu_kernel(const void *job, i64 first, i64 count, void *scratch);
 
 /* Every build of a kernel, by instruction set and then type. */
 #define CPU_TYPES(name) name##_F32, name##_F64, name##_C64, name##_C128
-#ifdef __x86_64__
+#if defined(__x86_64__) && !defined(NATIVE_ONLY)
 #define CPU_BUILDS(name) CPU_TYPES(name##_baseline), CPU_TYPES(name##_avx2), CPU_TYPES(name##_avx512)
+enum { BUILT_SETS = 3 };
 #else
 #define CPU_BUILDS(name) CPU_TYPES(name##_baseline)
+enum { BUILT_SETS = 1 };
 #endif
 
 /* Which of CPU_BUILDS suits this processor, and how many matrices its vectors hold. */

@@ -115,8 +115,7 @@ INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, in
             factor_panel_on_chip(memory, from(a, k, k), rows - k, width);
         else
             factor_panel(memory, from(a, k, k), rows - k, width);
-        if (thread_index() < width)
-            *pivot_at(pivots, k + thread_index()) = k + memory->pivots[thread_index()];
+        if (thread_index() < width) set_pivot(pivots, k + thread_index(), k + memory->pivots[thread_index()]);
         if (TASK == FACTOR || TASK == INVERT) exchange_rows(memory, from(a, k, 0), k, 0, width, false);
         ROLLED_FOR (int in_x = 0; in_x <= (TASK == SOLVE); in_x++) {
             const view rest = in_x ? from(x, k, 0) : from(a, k, end);
@@ -131,8 +130,7 @@ INLINE void factor(block_memory *memory, view a, pivot_list pivots, int rows, in
 INLINE void apply_pivots(block_memory *memory, pivot_list pivots, view x, int n, i64 columns, bool undoing) {
     ROLLED_FOR (int turn = 0; turn < n; turn += PANEL) {
         const int first = undoing ? (n - 1) / PANEL * PANEL - turn : turn, count = MIN(PANEL, n - first);
-        if (thread_index() < count)
-            memory->pivots[thread_index()] = *pivot_at(pivots, first + thread_index());
+        if (thread_index() < count) memory->pivots[thread_index()] = pivot_at(pivots, first + thread_index());
         barrier();
         exchange_rows(memory, x, columns, first, count, undoing);
     }

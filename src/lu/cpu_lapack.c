@@ -50,7 +50,7 @@ static int prepare(const lu_job *job, i64 index, holding h) {
     if (copy_in(h.a, source, form.rows, form.columns) && reads_non_finite(h.a, form)) return NOT_FINITE;
     if (form.task != SUBSTITUTE && !factor(source, h, form)) return NOT_FINITE;
     for (int k = 0; is_given_pivots(form) && k < form.rows; k++) {
-        h.pivots[k] = *pivot_at(pivots_of(job, index), k);
+        h.pivots[k] = pivot_at(pivots_of(job, index), k);
         if (!is_row(h.pivots[k], form.rows)) return BAD_PIVOTS;
     }
     if (form.task != SUBSTITUTE || divides(form.steps))
@@ -100,9 +100,9 @@ static void run_matrix(const lu_job *job, i64 index, holding h) {
     const int info = prepare(job, index, h);
     store_info(&job->batch, &job->info, index, info);
     for (int k = 0; form.task == FACTOR && k < step_count(form); k++)
-        *pivot_at(pivots_of(job, index), k) = info < 0 ? k : h.pivots[k];
+        set_pivot(pivots_of(job, index), k, info < 0 ? k : h.pivots[k]);
     if (is_determinant(form)) {
-        const product p = diagonal_product(h.a, make_pivot_list(h.pivots, 1), info < 0 ? 0 : form.rows);
+        const product p = diagonal_product(h.a, own_pivots(h.pivots), info < 0 ? 0 : form.rows);
         store_determinant(job, form.task, index, p, info < 0);
     } else if (info < 0 || (info > 0 && needs_regular_matrix(form))) {
         fill_with_nan(result, form.rows, has_right_hand_sides(form) ? job->right_hand_sides : form.columns);

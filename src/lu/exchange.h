@@ -14,4 +14,7 @@ INLINE int origin_of(int row, const int *pivots, int first, int count, bool undo
     return row;
 }
 
+/* A caller's pivot, which may be any number, counted from 0. */
+INLINE int from_base(int pivot, int base) { return MAX(pivot, -1) - base; }
+
 INLINE bool is_row(int pivot, int rows) { return pivot >= 0 && pivot < rows; }

@@ -51,7 +51,7 @@ INLINE int inspect_factors(block_memory *memory, view a, pivot_list pivots, lu_f
     bool stray = false;
     if (SWAPS)
         ROLLED_FOR (int k = thread_index(); k < form.rows; k += THREADS)
-            stray |= !is_row(*pivot_at(pivots, k), form.rows);
+            stray |= !is_row(pivot_at(pivots, k), form.rows);
     if (barrier_any(stray)) return BAD_PIVOTS;
     return divides(form.steps) ? diagonal_info(memory, a, form.rows) : 0;
 }
@@ -63,7 +63,7 @@ INLINE int copy_and_factor(block_memory *memory, view lu, view a, pivot_list piv
         const int info = diagonal_info(memory, lu, step_count(form));
         if (info != NOT_FINITE) return info;
     }
-    ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) *pivot_at(pivots, k) = k;
+    ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS) set_pivot(pivots, k, k);
     fill(lu, form.rows, form.columns, scalar_nan(), scalar_nan());
     return NOT_FINITE;
 }
@@ -103,7 +103,7 @@ INLINE void run_matrix(const lu_job *job, lu_form form, i64 index, scalar *scrat
                     : TASK == SUBSTITUTE             ? a
                                                      : make_view(scratch, n, 1);
     const pivot_list pivots =
-        needs_scratch(form) ? make_pivot_list((int *)(scratch + (i64)n * n), 1) : pivots_of(job, index);
+        needs_scratch(form) ? own_pivots((int *)(scratch + (i64)n * n)) : pivots_of(job, index);
     if (has_right_hand_sides(form))
         copy_whole(result, view_of(&job->batch, &job->b, index), n, columns, CONJUGATE);
 

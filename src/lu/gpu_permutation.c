@@ -15,7 +15,7 @@ INLINE void run(const permutation_job *job, i64 block) {
     int origin = row;
     bool valid = true;
     FOR_BY_4 (int k = job->steps - 1; k >= 0; k--) {
-        const int pivot = *(const int *)(pivots + k * job->pivots.row_step);
+        const int pivot = given_pivot(job, pivots, k);
         valid &= is_row(pivot, job->rows);
         origin = after_exchange(origin, k, pivot);
     }

@@ -32,7 +32,8 @@ INLINE int singularity(team t) { return first_zero(t.result.data, t.result.row_s
 INLINE void put_pivots(team t, bool non_finite) {
     UNROLLED_FOR (int i = 0; i < CEIL_DIV(STEPS, LANES); i++)
         if (t.warp == 0 && held_row(i) < STEPS)
-            t.pivots[held_row(i)] = non_finite ? held_row(i) : tagged_position(t.tags[held_row(i)]);
+            t.pivots[held_row(i)] =
+                t.job->pivot_base + (non_finite ? held_row(i) : tagged_position(t.tags[held_row(i)]));
 }
 
 INLINE void put_factors(team t, const holding *h) {
@@ -89,6 +90,9 @@ INLINE int transform(team t) {
 
 INLINE int inspect_factors(team t) {
     column unused[HELD_COLUMNS];
+    if (SWAPS)
+        ROLLED_FOR (int k = team_thread(t); k < ROWS; k += LANES * WARPS)
+            t.pivots[k] = from_base(t.pivots[k], t.job->pivot_base);
     const bool non_finite = team_barrier_any(saw_non_finite(take_columns(t, unused)));
     bool stray = false;
     if (SWAPS)

@@ -22,7 +22,8 @@ typedef struct {
     batch_shape batch;
     operand a, pivots, b, result, logarithm, info;
     i64 right_hand_sides;
-    crew workers; /* in the blocked regime */
+    int pivot_base; /* of those in `pivots`; kernels count from 0 */
+    crew workers;   /* in the blocked regime */
 } lu_job;
 
 INLINE int step_count(lu_form form) { return MIN(form.rows, form.columns); }

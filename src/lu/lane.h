@@ -130,10 +130,16 @@ INLINE integer info_of(holding h, lu_form form, mask non_finite) {
     return select_integer(non_finite, integer_of(NOT_FINITE), info);
 }
 
+INLINE void load_pivots(const lu_job *job, lu_form form, group g, holding h) {
+    load_integers(g, &job->pivots, form.pivots_layout, h.pivots, form.rows);
+    SIZED_FOR (int k = 0; k < form.rows; k++)
+        h.pivots[k] = select_integer(h.pivots[k] < 0, integer_of(-1), h.pivots[k]) - job->pivot_base;
+}
+
 INLINE void store_factors(const lu_job *job, lu_form form, group g, holding h, mask non_finite) {
     spoil(h.a, form.rows, form.columns, non_finite);
     SIZED_FOR (int k = 0; k < step_count(form); k++)
-        h.pivots[k] = select_integer(non_finite, integer_of(k), h.pivots[k]);
+        h.pivots[k] = select_integer(non_finite, integer_of(k), h.pivots[k]) + job->pivot_base;
     store_matrices(g, &job->result, form.result_layout, h.a, form.rows, form.columns, NO_PREFETCH);
     store_integers(g, &job->pivots, form.pivots_layout, h.pivots, step_count(form));
 }
@@ -161,7 +167,7 @@ INLINE void run_lanes(const lu_job *job, lu_form form, group g, holding h) {
     const int rows = form.rows, columns = form.columns;
     load_matrices(g, &job->a, form.a_layout, h.a, rows, columns, NO_PREFETCH);
     real probe = probe_input(h.a, form);
-    if (is_given_pivots(form)) load_integers(g, &job->pivots, form.pivots_layout, h.pivots, rows);
+    if (is_given_pivots(form)) load_pivots(job, form, g, h);
     const i64 bytes = (i64)rows * columns * ELEMENT_BYTES;
     if (form.task == FACTOR || form.task == INVERT)
         factor(h, rows, columns, true, prefetcher_after(g, &job->a, &job->result, bytes));

@@ -58,6 +58,7 @@ static shoal_status run(const shoal_context *context, int task, substitution ste
     lu_job job = {.form = {.task = task, .steps = steps}};
     TRY(check_choice("op", (int)c.op, SHOAL_CONJUGATE_TRANSPOSE));
     TRY(bind_call(context, c, &job));
+    job.pivot_base = context->pivot_base;
     if (job.batch.count == 0 || (is_empty(c.result) && !job.info.data)) return SHOAL_OK;
     if (step_count(job.form) == 0) { /* nothing to visit, however long the other side */
         job.form.rows = job.form.columns = 0;

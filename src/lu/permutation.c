@@ -21,6 +21,7 @@ static shoal_status run(const shoal_context *context, const shoal_array *pivots,
         {"pivots", pivots, INPUT, VECTORS, SHOAL_I32, steps, 1, &job.pivots, NULL},
         {"permutation", permutation, OUTPUT, VECTORS, SHOAL_I32, rows, 1, &job.permutation, NULL}};
     TRY(bind_arguments(context, list, LENGTH(list), &job.batch));
+    job.pivot_base = context->pivot_base;
     TRY(check_side("permutation", rows));
     if (steps > rows)
         return fail(SHOAL_INVALID_ARGUMENT, "pivots has %lld entries, but permutation has only %lld", steps,

@@ -6,8 +6,12 @@
 typedef struct {
     batch_shape batch;
     operand pivots, permutation;
-    int steps, rows;
+    int steps, rows, pivot_base;
 } permutation_job;
+
+INLINE int given_pivot(const permutation_job *job, const char *pivots, int k) {
+    return from_base(*(const int *)(pivots + k * job->pivots.row_step), job->pivot_base);
+}
 
 /* Makes the exchanges one after another. */
 INLINE void permute_in_turn(const permutation_job *job, i64 index) {
@@ -16,7 +20,7 @@ INLINE void permute_in_turn(const permutation_job *job, i64 index) {
     const i64 step = job->permutation.row_step / 4;
     for (int i = 0; i < job->rows; i++) order[i * step] = i;
     for (int k = 0; k < job->steps; k++) {
-        const int pivot = *(const int *)(pivots + k * job->pivots.row_step), upper = order[k * step];
+        const int pivot = given_pivot(job, pivots, k), upper = order[k * step];
         if (!is_row(pivot, job->rows)) {
             for (int i = 0; i < job->rows; i++) order[i * step] = -1;
             return;

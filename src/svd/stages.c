@@ -101,7 +101,7 @@ stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int
 }
 
 stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job) {
-    const i64 columns = job->form.task == PSEUDO_INVERT ? job->form.n : MAX(job->right_hand_sides, 1);
+    const i64 columns = MAX(job->form.task == PSEUDO_INVERT ? job->form.n : job->right_hand_sides, 1);
     const int threads = job->form.n > 32 || job->form.rows > 512 / columns ? 256 : gpu->warp;
     return (stage){{"svd/gpu_solve.c",
                     threads,

@@ -4,10 +4,11 @@ import importlib
 import sys
 from functools import lru_cache
 
-from shoal._frameworks.base import Array, Framework
+from shoal._frameworks.base import Array, Framework, PointerFramework
 
 ARRAY_CLASSES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 adapters: dict[str, Framework] = {}
+packages_of_classes: dict[object, str] = {}  # for the plain classes whose calls can be replayed
 
 
 @lru_cache(maxsize=256)
@@ -28,4 +29,6 @@ def package_of(value: Array) -> str | None:
 def adapter_for(package: str) -> Framework:
     if package not in adapters:
         adapters[package] = importlib.import_module(f"shoal._frameworks.{package}").Adapter()
+        if isinstance(adapters[package], PointerFramework):
+            packages_of_classes[getattr(sys.modules[package], ARRAY_CLASSES[package])] = package
     return adapters[package]

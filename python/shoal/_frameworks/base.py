@@ -2,7 +2,7 @@
 
 import contextlib
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Hashable, Sequence
 from types import ModuleType
 from typing import Any, NamedTuple
 
@@ -73,6 +73,22 @@ class PointerFramework(Framework):
     @abstractmethod
     def context(self, like: Array) -> Context:
         """For the array's device, on the current stream."""
+
+    @abstractmethod
+    def signature(self, array: Array) -> Hashable | None:
+        """All but its address that a call depends on, or None if the array needs more than a replay does."""
+
+    @abstractmethod
+    def address(self, array: Array) -> int: ...
+
+    @abstractmethod
+    def maker(self, result: Array) -> Callable[[], Array] | None:
+        """The quickest way to more arrays like this one, if there is one."""
+
+    def context_maker(self, like: Array) -> Callable[[], Context]:
+        """The quickest way to `context(like)` later on. It must not keep the array."""
+        context = self.context(like)
+        return lambda: context
 
     def claim(self, array: Array) -> bool:
         """Whether the array may be overwritten, which it then will be."""

@@ -1,4 +1,5 @@
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
 
 import cupy
 
@@ -51,3 +52,21 @@ class Adapter(PointerFramework):
 
     def context(self, like: Array) -> Context:
         return _context(like.device.id, cupy.cuda.get_current_stream(like.device.id).ptr)
+
+    def signature(self, array: Array) -> Hashable | None:
+        device = array.data.device_id
+        return (
+            (array.dtype, array.shape, array.strides, device)
+            if device == cupy.cuda.runtime.getDevice()
+            else None
+        )
+
+    def address(self, array: Array) -> int:
+        return int(array.data.ptr)
+
+    def maker(self, result: Array) -> Callable[[], Array] | None:
+        return partial(cupy.ndarray, result.shape, result.dtype) if result.flags.c_contiguous else None
+
+    def context_maker(self, like: Array) -> Callable[[], Context]:
+        device = like.device.id
+        return lambda: _context(device, cupy.cuda.get_current_stream(device).ptr)

@@ -1,7 +1,6 @@
 """JAX's arrays are immutable and its streams private, so calls go through XLA's FFI."""
 
 from collections.abc import Callable, Sequence
-from ctypes import c_int64, c_uint64
 from functools import lru_cache
 
 import jax
@@ -9,20 +8,10 @@ import numpy as np
 
 from shoal._frameworks.base import Array, Framework, Input, Output
 from shoal._frameworks.numpy import name_of
-from shoal._library import OPERATIONS, Options, library
+from shoal._library import OPERATIONS, Options, library, packed_options
 
 TARGET = "shoal_call"
-MOST_OPTIONS = 4
 THREEFRY_KEY = "key<fry>"
-
-
-def _packed(operation: str, options: Options) -> Array:
-    """As pairs of doubles, in which a 64-bit integer is its high and low words."""
-    packed = np.zeros(MOST_OPTIONS, np.complex128)
-    for i, (option, kind) in enumerate(zip(options, OPERATIONS[operation].options, strict=True)):
-        is_wide = kind in (c_int64, c_uint64)
-        packed[i] = complex(*divmod(int(option.real) % 2**64, 2**32)) if is_wide else option
-    return packed.view(np.float64)
 
 
 @lru_cache(maxsize=1024)
@@ -43,7 +32,9 @@ def _compiled(
             for shape, type_name in (*outputs, *unwanted_info)
         ]
         results = jax.ffi.ffi_call(TARGET, shapes, vmap_method="expand_dims")(
-            *aligned, operation=operation, options=_packed(operation, options)
+            *aligned,
+            operation=operation,
+            options=np.array(packed_options(operation, options), np.complex128).view(np.float64),
         )
         return list(results[: len(outputs)])
 

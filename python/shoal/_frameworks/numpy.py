@@ -1,4 +1,5 @@
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
 
 import numpy as np
 
@@ -48,6 +49,15 @@ class Adapter(PointerFramework):
 
     def context(self, like: Array) -> Context:
         return self._context
+
+    def signature(self, array: Array) -> Hashable | None:
+        return array.dtype, array.shape, array.strides
+
+    def address(self, array: Array) -> int:
+        return int(array.ctypes.data)
+
+    def maker(self, result: Array) -> Callable[[], Array] | None:
+        return partial(np.empty, result.shape, result.dtype) if result.flags.c_contiguous else None
 
     def claim(self, array: Array) -> bool:
         return bool(array.flags.writeable)

@@ -1,5 +1,6 @@
 import sys
-from functools import lru_cache
+from collections.abc import Callable, Hashable
+from functools import lru_cache, partial
 
 import torch
 
@@ -29,6 +30,23 @@ def _gpu_context(device: int, stream: int) -> Context:
 def _is_tracing() -> bool:
     make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
     return bool(torch.jit.is_tracing() or (make_fx and make_fx.get_proxy_mode()))
+
+
+def _is_intercepted() -> bool:
+    """Whether PyTorch is tracing or transforming the operations that it sees."""
+    return bool(
+        torch._C._len_torch_dispatch_stack()
+        or torch.autograd.forward_ad._current_level >= 0
+        or torch._C._is_tracing()
+        or torch._C._are_functorch_transforms_active()
+    )
+
+
+@lru_cache(maxsize=64)
+def _is_plain(raw_keys: int) -> bool:
+    """Whether a tensor with these dispatch keys is strided memory on a CPU or a GPU."""
+    keys, named = torch._C.DispatchKeySet.from_raw_repr(raw_keys), torch._C.DispatchKey
+    return bool(keys.has(named.CPU) or keys.has(named.CUDA)) and not keys.has(named.Functionalize)
 
 
 class Adapter(PointerFramework):
@@ -70,6 +88,31 @@ class Adapter(PointerFramework):
         if not like.is_cpu:
             raise ValueError(f"Shoal runs on cpu and cuda tensors, not on {like.device}")
         return self._cpu_context
+
+    def signature(self, array: Array) -> Hashable | None:
+        if array.requires_grad or _is_intercepted():
+            return None
+        keys = torch._C._dispatch_keys(array).raw_repr()  # which also tell of conjugate and negative views
+        if not _is_plain(keys):
+            return None
+        return keys, array.dtype, array.shape, array.stride(), array.get_device()
+
+    address = staticmethod(torch.Tensor.data_ptr)
+
+    def maker(self, result: Array) -> Callable[[], Array] | None:
+        return partial(
+            torch.empty_strided,
+            tuple(result.shape),
+            result.stride(),
+            dtype=result.dtype,
+            device=result.device,
+        )
+
+    def context_maker(self, like: Array) -> Callable[[], Context]:
+        if not like.is_cuda:
+            return super().context_maker(like)
+        device, stream_of = like.get_device(), torch._C._cuda_getCurrentRawStream
+        return lambda: _gpu_context(device, stream_of(device))
 
     def claim(self, array: Array) -> bool:
         if array.requires_grad:

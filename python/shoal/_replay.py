@@ -1,0 +1,141 @@
+"""Repeats a call without the Python that planned it.
+
+A function is first run in full. If that came down to one call of the library, straight from its arguments to
+its results, then arguments of the same types, shapes and strides need only new results and new addresses.
+"""
+
+import functools
+from collections.abc import Callable, Iterator, Sequence
+from contextvars import ContextVar
+from typing import Any, NamedTuple, TypeVar, cast
+
+from shoal._frameworks import adapters, packages_of_classes
+from shoal._frameworks.base import Array, PointerFramework
+from shoal._library import Options, Prepared
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Replay = Callable[[Sequence[Array]], Any]  # gives None if the full function has to run
+
+MOST_REPLAYS = 256  # for each function
+UNSEEN: Any = object()
+CONSTANT_TYPES = (bool, int, float, complex, str, type(None))
+
+
+class Run(NamedTuple):
+    operation: str
+    options: Options
+    inputs: Sequence[Array]
+    outputs: Sequence[Array]
+
+
+_steps: ContextVar[list[Run | None] | None] = ContextVar("steps", default=None)
+
+
+def note(step: Run | None) -> None:
+    """Tells of a call of the library or, with None, of a step that a replay would leave out."""
+    if (steps := _steps.get()) is not None:
+        steps.append(step)
+
+
+def _leaves(result: Any) -> Iterator[Array]:
+    if isinstance(result, tuple):
+        for part in result:
+            yield from _leaves(part)
+    else:
+        yield result
+
+
+def _builder(result: Any) -> Callable[[list[Array]], Any]:
+    """Arranges arrays as `result` is: one, a tuple of them, or either of those and `info`."""
+    kind = type(result)
+    if not isinstance(result, tuple):
+        return lambda arrays: arrays[0]
+    if not isinstance(result[0], tuple):
+        return functools.partial(tuple.__new__, kind)
+    first = _builder(result[0])
+    return lambda arrays: (first(arrays[:-1]), arrays[-1])
+
+
+def _replay_of(adapter: PointerFramework, arguments: Sequence[Any], run: Run, result: Any) -> Replay | None:
+    address, kind = adapter.address, type(run.outputs[0])
+    given = {address(x): place for place, x in enumerate(arguments) if type(x) is kind}
+    leaves = list(_leaves(result))
+    if any(type(x) is not kind for x in leaves) or list(map(address, leaves)) != list(
+        map(address, run.outputs)
+    ):
+        return None
+    if any(address(x) not in given for x in run.inputs) or address(leaves[0]) in given:
+        return None
+    places = [given[address(x)] for x in run.inputs]
+    makers: list[Any] = [adapter.maker(leaf) for leaf in leaves]
+    if None in makers:
+        return None
+    context_of = adapter.context_maker(run.inputs[0])
+    prepared = Prepared(run.operation, run.options, [adapter.view(x) for x in (*run.inputs, *run.outputs)])
+    call, record, build = prepared.call_at, prepared.address, _builder(result)
+
+    def replay(arguments: Sequence[Array], _kept: Prepared = prepared) -> Any:
+        results = [make() for make in makers]
+        failed = call(
+            context_of().handle, record, *[address(arguments[i]) for i in places], *map(address, results)
+        )
+        return None if failed else build(results)
+
+    return replay
+
+
+def _can_be_told_apart(adapter: PointerFramework, arguments: Sequence[Any], constants: Sequence[Any]) -> bool:
+    """Whether the arrays' addresses say which is which, and all else is a plain value."""
+    kind = type(arguments[0])
+    addresses = [adapter.address(x) for x in arguments if type(x) is kind]
+    plain = all(
+        type(x) in CONSTANT_TYPES for x in (*(x for x in arguments if type(x) is not kind), *constants)
+    )
+    return plain and all(addresses) and len(set(addresses)) == len(addresses)
+
+
+def replayed(function: Function) -> Function:
+    replays: dict[object, Replay | None] = {}
+
+    def record(
+        adapter: PointerFramework, key: object, arguments: Sequence[Any], args: Any, kwargs: Any
+    ) -> Any:
+        steps: list[Run | None] = []
+        token = _steps.set(steps)
+        try:
+            result = function(*args, **kwargs)
+        finally:
+            _steps.reset(token)
+        if _can_be_told_apart(adapter, arguments, list(kwargs.values())):
+            if len(replays) >= MOST_REPLAYS:
+                replays.clear()
+            run = steps[0] if len(steps) == 1 else None
+            replays[key] = run and _replay_of(adapter, arguments, run, result)
+        return result
+
+    @functools.wraps(function)
+    def wrapper(*args: Any, **kwargs: Any) -> Any:
+        arguments = (*args[0], *args[1:]) if args and type(args[0]) is tuple else args
+        kind = type(arguments[0]) if arguments else None
+        adapter: Any = adapters.get(packages_of_classes.get(kind, ""))
+        if adapter is None:
+            return function(*args, **kwargs)
+        signature = adapter.signature
+        parts = [signature(x) if type(x) is kind else (x, type(x)) for x in arguments]
+        if None in parts:
+            return function(*args, **kwargs)
+        key = (
+            (len(args), *parts, *kwargs.items(), *map(type, kwargs.values()))
+            if kwargs
+            else (len(args), *parts)
+        )
+        try:
+            replay = replays.get(key, UNSEEN)
+        except TypeError:  # such as a list
+            replay = None
+        if replay is UNSEEN:
+            return record(adapter, key, arguments, args, kwargs)
+        result = replay and replay(arguments)
+        return function(*args, **kwargs) if result is None else result
+
+    return cast(Function, wrapper)
