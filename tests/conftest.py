@@ -79,6 +79,17 @@ def backend(request, monkeypatch, record_property):
     return adapter
 
 
+@pytest.fixture
+def many_threads(backend):
+    """A CPU shares out one matrix's right-hand sides only among four threads or more."""
+    context = backend.context(None)
+    if not backend.is_gpu:
+        context.call("set_threads", 4)
+    yield
+    if not backend.is_gpu:
+        context.call("set_threads", 0)
+
+
 def pytest_terminal_summary(terminalreporter):
     passed = terminalreporter.stats.get("passed", [])
     counts = Counter(value for report in passed for key, value in report.user_properties if key == "backend")

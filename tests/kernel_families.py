@@ -32,6 +32,13 @@ FAMILIES = {
     "eigh in teams": lambda matrices: shoal.eigh(matrices(16)),
     "eigh in blocks": lambda matrices: shoal.eigh(matrices(300)),
     "eigh by Jacobi": lambda matrices: shoal.eigh(matrices(16), method="jacobi"),
+    "cholesky in lanes": lambda matrices: shoal.solve(matrices(3), matrices(3, 1), "pos"),
+    "cholesky in teams": lambda matrices: shoal.solve(matrices(16), matrices(16, 1), "pos"),
+    "cholesky in blocks": lambda matrices: shoal.solve(matrices(300), matrices(300, 1), "pos"),
+    "svd in lanes": lambda matrices: shoal.svd(matrices(3)),
+    "svd with a side in blocks and one in teams": lambda matrices: shoal.lstsq(
+        matrices(3000, 8), matrices(3000, 1)
+    ),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
     "syrk in tiles": lambda matrices: shoal.syrk(matrices(20)),
     "random lines": lambda _: shoal.random.normal(shoal.random.key(0), 100_000),

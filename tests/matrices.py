@@ -28,6 +28,23 @@ EMULATED = {
     },
     "jacobi": {(4, 4): {np.complex128: "emu64"}, (17, 17): {np.complex64: "emu32"}},
     "tridiagonal": {(5, 5): {np.float64: "emu64"}},
+    "cholesky": {
+        (3, 3): {np.complex64: "emu32"},
+        (13, 13): {np.float64: "emu64"},
+        (70, 70): {np.float32: "emu32"},
+        (90, 90): {np.complex128: "emu64"},
+    },
+    "svd": {
+        (3, 3): {np.float32: "emu32"},
+        (20, 13): {np.complex64: "emu32"},
+        (92, 100): {np.float64: "emu64"},
+    },
+    "full_svd": {(5, 3): {np.complex64: "emu64"}, (12, 33): {np.float32: "emu64"}},
+    "lstsq": {
+        (3, 5): {np.float64: "emu32"},
+        (20, 13): {np.complex64: "emu32"},
+        (92, 100): {np.float64: "emu64"},
+    },
 }
 
 
@@ -45,9 +62,20 @@ class Case(NamedTuple):
         return f"{self.subject}-{np.dtype(self.dtype)}-{self.rows}x{self.columns}".lstrip("-")
 
 
+class Typed(NamedTuple):
+    shape: int | tuple
+    dtype: type
+
+
+def in_type(dtype, *shapes):
+    """For shapes that are at a boundary in only this type."""
+    return [Typed(shape, dtype) for shape in shapes]
+
+
 def _cases(shapes, subject):
     others = ["emu32", "cpu-avx2", "emu64", "cpu-baseline"]
-    for s, shape in enumerate(shapes):
+    for s, given in enumerate(shapes):
+        shape, only = given if isinstance(given, Typed) else (given, None)
         rows, columns = shape if isinstance(shape, tuple) else (shape, shape)
         for t, dtype in enumerate(TYPES):
             turn = (s + t) % len(others)
@@ -55,7 +83,8 @@ def _cases(shapes, subject):
             if subject in EMULATED:
                 slow = [name for name in slow if name not in ("emu32", "emu64")]
                 slow.append(EMULATED[subject].get((rows, columns), {}).get(dtype))
-            yield Case(dtype, rows, columns, tuple(slow), subject)
+            if only in (None, dtype):
+                yield Case(dtype, rows, columns, tuple(slow), subject)
 
 
 def cases(shapes=(), **by_subject):
@@ -179,6 +208,58 @@ def hermitian_families(n, dtype):
     )
 
 
+def definite(a):
+    """Of normal matrices, it makes well-conditioned positive definite ones."""
+    n = a.shape[-1]
+    return hermitian(a) + (4 * n**0.5 + 4) * np.eye(n, dtype=a.dtype)
+
+
+def definite_families(n, dtype):
+    """A batch: structured, graded, of chosen spectra, and scaled. The first is subnormal."""
+    wide = np.result_type(dtype, np.float64)
+    dense, eye, thin = definite(normal((n, n), wide)), np.eye(n), low_rank(n, n, wide)[0]
+    unitary, index = np.linalg.qr(normal((n, n), wide, 1))[0], np.arange(1, n + 1)
+    found = [dense, eye, eye * dense, eye + 1e-3 * dense, eye + 1, np.minimum.outer(index, index)]
+    found += [thin @ thin.conj().T / n + 1e-2 * eye, 2 * eye - np.eye(n, k=-1)]
+    for grades in (np.logspace(0, -6, n), np.logspace(np.log10(np.finfo(dtype).tiny) * 0.4, 0, n)):
+        found += [dense * np.outer(order, order) for order in (grades, grades[::-1])]
+    for kappa in _conditions(dtype):
+        spectral = [unitary * values @ unitary.conj().T for values in _spectra(n, kappa)]
+        found += [*spectral, *_at_extreme_scales(spectral[1], dtype)]
+    ends = at_the_ends_of_the_range(dense.astype(dtype))
+    return hermitian(np.concatenate([ends, np.array(found).astype(dtype)]))
+
+
+def families_of_any_rank(rows, columns, dtype):
+    """The regular families, and singular ones. The last three are at the ends of the range."""
+    shape = (rows, columns, dtype)
+    ends = at_the_ends_of_the_range(normal((rows, columns), dtype))
+    return np.concatenate([regular_families(*shape), singular_families(*shape)[0], low_rank(*shape), ends])
+
+
+def bidiagonal_families(rows, columns, dtype):
+    """The reduction leaves these as they are, so the iteration meets their zeros, grades and clusters."""
+    k, limits = min(rows, columns), np.finfo(dtype)
+    index, ones, eps = np.arange(k), np.ones(k), float(limits.eps)
+    d, e = normal((2, k), np.result_type(dtype, np.float64))
+    pairs = [(ones, ones), (0 * d, e), (eps * d, e), (ones, eps * e), (1 + eps * index, eps**0.5 * ones)]
+    for small in (0, eps**2, float(limits.tiny) / 4):
+        pairs += [(np.where(index == place, small, d), e) for place in (0, k // 2, k - 1)]
+        pairs += [(np.where(index % 2, small, d), e), (d, np.where(index % 3, e, small))]
+    for grades in (np.logspace(0, np.log10(eps**2), k), np.logspace(0, np.log10(limits.tiny), k)):
+        pairs += [
+            (d * order, e * order) for order in (grades, grades[::-1], np.minimum(grades, grades[::-1]))
+        ]
+    pairs += [(abs(index % 7 - 3) + 1, np.where(index % 7 == 6, glue, 1)) for glue in (1e-4, 1e-8, 1e-14)]
+    found = np.zeros((len(pairs), max(rows, columns), k), np.complex128)
+    found[:, index, index], found[:, index[:-1], index[1:]] = (
+        np.array(pairs)[:, 0],
+        np.array(pairs)[:, 1, :-1],
+    )
+    found = found if np.dtype(dtype).kind == "c" else found.real
+    return (found if rows >= columns else found.mT).astype(dtype, "C")
+
+
 def _inside(array, shape, index):
     room = np.full(shape, 7, array.dtype)[index]
     room[...] = array
@@ -201,6 +282,14 @@ LAYOUTS = {
     "reversed": lambda x: _inside(x, x.shape, (*[slice(None, None, -1)] * x.ndim, ...)),
     "offset": lambda x: _offset(x, x.itemsize),
 }
+
+
+def follows_the_sign_rule(vectors):
+    """Rounding may put an entry on either side of 99.9% of the largest."""
+    share = abs(vectors) / abs(vectors).max(-2, keepdims=True)
+    surely_large = share > 0.999 + 1e-5
+    may_lead = (share > 0.999 - 1e-5) & (surely_large.cumsum(-2) == surely_large)
+    return (may_lead & (vectors.real > 0) & (vectors.imag == 0)).any(-2).all()
 
 
 def same_bits(a, b):

@@ -9,7 +9,15 @@ import shoal
 from bench.accuracy import EIGH_LIMIT, eigh_ratios
 from shoal._call import REAL_TYPES, Call
 from shoal._eigh import METHODS, TRIANGLES
-from tests.matrices import all_nan, cases, hermitian, hermitian_families, normal, same_bits
+from tests.matrices import (
+    all_nan,
+    cases,
+    follows_the_sign_rule,
+    hermitian,
+    hermitian_families,
+    normal,
+    same_bits,
+)
 from tests.subjects import EIGH_METHODS
 
 every_method = pytest.mark.parametrize("method", METHODS)
@@ -17,14 +25,6 @@ every_method = pytest.mark.parametrize("method", METHODS)
 
 def passes(a, values, vectors):
     return (eigh_ratios(a, values, vectors) < EIGH_LIMIT).all()
-
-
-def follows_the_sign_rule(vectors):
-    """Rounding may put an entry on either side of 99.9% of the largest."""
-    share = abs(vectors) / abs(vectors).max(-2, keepdims=True)
-    surely_large = share > 0.999 + 1e-5
-    may_lead = (share > 0.999 - 1e-5) & (surely_large.cumsum(-2) == surely_large)
-    return (may_lead & (vectors.real > 0) & (vectors.imag == 0)).any(-2).all()
 
 
 def jacobi(function, a, tolerance=0.0, most_sweeps=0):

@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 import shoal
-from tests.matrices import LAYOUTS, all_nan, cases, normal, same_bits, singular_families, well_conditioned
+from tests.matrices import (
+    LAYOUTS,
+    all_nan,
+    cases,
+    in_type,
+    normal,
+    same_bits,
+    singular_families,
+    well_conditioned,
+)
 from tests.subjects import RESULTS
 
 SIZES = [1, 3, 8, 13, 32, 70, 140]
@@ -149,8 +158,12 @@ def assert_only_these_fail(results, bad, clean_results):
     eigh=[1, 3, 8, 13, 33, 70, 129],
     jacobi=[4, 17, 70],
     tridiagonal=[5],
+    cholesky=[1, 3, 8, 13, 70, *in_type(np.complex128, 90, 129), *in_type(np.float32, 257)],
+    svd=[1, 3, 8, (20, 13), 33, *in_type(np.float64, (92, 100), 139)],
+    full_svd=[(5, 3), (12, 33)],
+    lstsq=[1, (3, 5), (8, 5), (20, 13), *in_type(np.float64, (92, 100))],
 )
-def test_qr_and_eigh_of_non_finite_matrices_are_nan(backend, case):
+def test_results_of_non_finite_matrices_are_nan(backend, case):
     few = backend.name.startswith("emu") and case.rows > 64
     good = normal((6 if few else 19, case.rows, case.columns), case.dtype)
     mixed, middle = good.copy(), min(case.rows, case.columns) // 2
@@ -161,11 +174,19 @@ def test_qr_and_eigh_of_non_finite_matrices_are_nan(backend, case):
     assert_only_these_fail(everything(mixed), ~np.isfinite(mixed).all((1, 2)), everything(good))
 
 
-@cases(qr=[4, (3, 7), (7, 3), 13, (9, 14)], eigh=[3, 8, 13], jacobi=[4, 12], tridiagonal=[5])
-def test_qr_and_eigh_find_a_non_finite_entry_anywhere(backend, case):
+@cases(
+    qr=[4, (3, 7), (7, 3), 13, (9, 14)],
+    eigh=[3, 8, 13],
+    jacobi=[4, 12],
+    tridiagonal=[5],
+    cholesky=[3, 8, 13],
+    svd=[3, (3, 5), (13, 20)],
+    lstsq=[(3, 5), (13, 20)],
+)
+def test_factorisations_find_a_non_finite_entry_anywhere(backend, case):
     """Even where no reflector or rotation is needed, and so none would carry it."""
     everything, read = RESULTS[case.subject], np.ones((case.rows, case.columns), bool)
-    rows, columns = np.nonzero(read if case.subject == "qr" else np.tril(read))
+    rows, columns = np.nonzero(read if case.subject in ("qr", "svd", "lstsq") else np.tril(read))
     for value, diagonal in [(np.nan, 1), (np.inf, 0)]:
         a = np.tile(np.eye(case.rows, case.columns, dtype=case.dtype) * diagonal, (len(rows), 1, 1))
         a[np.arange(len(a)), rows, columns] = value

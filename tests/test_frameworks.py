@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 
 import shoal
 from bench.accuracy import EIGH_LIMIT, eigh_ratios
-from tests.matrices import hermitian, normal, well_conditioned
+from tests.matrices import definite, normal, well_conditioned
 
 
 def need(package, device="cpu"):
@@ -82,6 +82,19 @@ def test_qr_eigh_and_syrk_keep_the_kind_and_device(convert, n, dtype):
     assert_same_results(everything, convert, noise + eye, noise + eye * np.arange(n, dtype=dtype))
 
 
+@pytest.mark.parametrize(("n", "dtype"), [(3, np.float32), (20, np.complex64)])
+def test_cholesky_and_svd_keep_the_kind_and_device(convert, n, dtype):
+    def everything(a, b):
+        factor, info = shoal.cholesky(a, upper=True, return_info=True)
+        solutions = [shoal.cho_solve((factor, False), b), *shoal.solve(a[0, 0], b, "pos", return_info=True)]
+        fits = [shoal.pinv(a, rtol=1e-3), *shoal.lstsq(a, b[0, :, 0])]
+        return [factor, info, *solutions, *shoal.svd(a), shoal.svdvals(a), *fits]
+
+    # Singular vectors that rounding hardly moves.
+    a = normal((2, 3, n, n), dtype) / (4 * n) + np.diag(np.arange(1, n + 1)).astype(dtype)
+    assert_same_results(everything, convert, a, normal((3, n, 2), dtype))
+
+
 def test_halves_lists_and_failures(convert):
     a = convert(np.array([[[2, 0], [0, 4]], [[1, 1], [1, 1]]], np.float16))
     assert str(shoal.det(a).dtype).endswith("float32")
@@ -152,8 +165,11 @@ def test_jax_transformations():
         lambda a: [shoal.orgqr(a, np.float32([1, 0.5]))],
         lambda a: shoal.eigh(a, "U", "jacobi"),
         lambda a: [shoal.syrk(a, np.ones((3, 3), np.float32), 0.1, 2)],
+        lambda a: [shoal.solve(a + 9 * np.eye(3, dtype=np.float32), a, "pos", lower=True)],
+        lambda a: shoal.svd(a[..., :2]),
+        lambda a: shoal.lstsq(a, np.float32([1, 2, 3]), 0.3),
     ],
-    ids=["qr", "orgqr", "eigh", "syrk"],
+    ids=["qr", "orgqr", "eigh", "syrk", "cholesky", "svd", "lstsq"],
 )
 def test_jax_maps_and_compiles(function):
     jax = need("jax")
@@ -190,22 +206,33 @@ def test_torch_graph_replays_with_new_input(n):
 
 
 @pytest.mark.parametrize("n", [3, 32])
-def test_torch_graph_replays_eigh(n):
+def test_torch_graph_replays_factorisations(n):
     """The larger size takes scratch, which then belongs to the graph."""
+
+    def everything():
+        return [
+            *shoal.eigh(a),
+            *shoal.svd(a),
+            *shoal.lstsq(a, a),
+            shoal.cholesky(a),
+            shoal.solve(a[0], a, "pos"),
+        ]
+
     torch = need("torch", "cuda")
     a = torch.zeros(1000, n, n, device="cuda")
-    graph, results = captured(torch, lambda: shoal.eigh(a))
+    graph, results = captured(torch, everything)
     for seed in range(2):
-        a.copy_(torch.tensor(hermitian(normal(a.shape, np.float32, seed))))
+        a.copy_(torch.tensor(definite(normal(a.shape, np.float32, seed))))
         graph.replay()
-        assert (eigh_ratios(a, *results) < EIGH_LIMIT).all()
-        assert all(map(torch.equal, results, shoal.eigh(a)))
+        assert (eigh_ratios(a, *results[:2]) < EIGH_LIMIT).all()
+        assert all(map(torch.equal, results, everything()))
 
 
 @pytest.mark.parametrize("n", [3, 20, 140])
 def test_calls_only_enqueue_on_the_current_stream(n):
     def everything(a):
-        return [shoal.inv(a), shoal.qr(a).R, shoal.eigh(a).eigenvalues, shoal.syrk(a)]
+        exact = [shoal.inv(a), shoal.qr(a).R, shoal.eigh(a).eigenvalues, shoal.syrk(a)]
+        return exact, [shoal.cholesky(a), shoal.pinv(a)]
 
     torch = need("torch", "cuda")
     a = torch.eye(n, device="cuda").repeat(50, 1, 1)
@@ -213,9 +240,10 @@ def test_calls_only_enqueue_on_the_current_stream(n):
     with torch.cuda.stream(torch.cuda.Stream()):
         everything(a.mul_(2))
         torch.cuda._sleep(500_000_000)
-        results = everything(a.mul_(2))
+        results, rounded = everything(a.mul_(2))
         assert not torch.cuda.current_stream().query()
         assert all(map(torch.equal, results, [a / 16, a, a[:, 0, :1].expand(50, n), a * 4]))
+        assert all(map(torch.allclose, rounded, [a / 2, a / 16]))
 
 
 def test_cupy_stream_and_graph():

@@ -4,9 +4,19 @@ import numpy as np
 import pytest
 
 import shoal
-from bench.accuracy import EIGH_LIMIT, LIMIT, eigh_ratios, lu_ratio, qr_ratios, solve_ratio
-from tests.matrices import normal, same_bits
+from bench.accuracy import (
+    EIGH_LIMIT,
+    LIMIT,
+    cholesky_ratio,
+    eigh_ratios,
+    lu_ratio,
+    qr_ratios,
+    solve_ratio,
+    svd_ratios,
+)
+from tests.matrices import definite, normal, same_bits
 from tests.test_frameworks import need
+from tests.test_lstsq import lstsq_ratios
 
 pytestmark = pytest.mark.xdist_group("large")
 
@@ -16,6 +26,12 @@ def test_65537_systems_and_right_hand_sides(backend):
     for a, b in [((65_537, 3, 3), (65_537, 3, 1)), ((1, 20, 20), (1, 20, 65_537))]:
         a, b = normal(a, np.float32), normal(b, np.float32, 1)
         assert (solve_ratio(a, b, shoal.solve(a, b)) < LIMIT).all()
+
+
+@pytest.mark.only("cpu", "cuda")
+def test_cholesky_of_524_281_2x2(backend):
+    a = definite(normal((524_281, 2, 2), np.float32))
+    assert (cholesky_ratio(a, shoal.cholesky(a)) < LIMIT).all()
 
 
 @pytest.mark.parametrize("device", ["cpu", "cuda"])
@@ -54,6 +70,14 @@ def every_matrix_passes(ratios, limit, *arrays):
     return all((ratios(*parts) < limit).all() for parts in zip(*(x.split(step) for x in arrays), strict=True))
 
 
+def within_scratch(torch, most, function, *arguments):
+    torch.cuda.reset_peak_memory_stats()
+    results = function(*arguments)
+    scratch = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
+    assert scratch <= most * 1.01  # the allocator rounds up
+    return results
+
+
 def test_qr_of_2_200_000_32x32(gpu_torch):
     skip_without(gpu_torch, 30)
     a = gpu_torch.randn(2_200_000, 32, 32, device="cuda")
@@ -74,11 +98,41 @@ def test_eigh_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratc
     skip_without(torch, 16)
     a = torch.randn(batch, n, n, dtype=getattr(torch, dtype), device="cuda")
     a = (a + a.mH).contiguous()
-    torch.cuda.reset_peak_memory_stats()
-    results = shoal.eigh(a)
-    scratch = torch.cuda.max_memory_allocated() - torch.cuda.memory_allocated()
-    assert scratch <= most_scratch * 1.01  # the allocator rounds up
+    results = within_scratch(torch, most_scratch, shoal.eigh, a)
     assert every_matrix_passes(eigh_ratios, EIGH_LIMIT, a, *results)
+
+
+@pytest.mark.parametrize(("batch", "n", "most_scratch"), [(480_189, 100, 0), (2_000, 400, 256 << 20)])
+def test_positive_solve_of_many_within_its_scratch(gpu_torch, batch, n, most_scratch):
+    torch = gpu_torch
+    skip_without(torch, 24)
+    a, b = torch.randn(batch, n, n, device="cuda"), torch.randn(batch, n, 1, device="cuda")
+    for part in a.split(2**26 // n**2):
+        part.copy_(part + part.mT)
+        part.diagonal(0, 1, 2).add_(4 * n**0.5)
+    x = within_scratch(torch, most_scratch, shoal.solve, a, b, "pos")
+    assert every_matrix_passes(solve_ratio, LIMIT, a, b, x)
+
+
+@pytest.mark.parametrize(
+    ("batch", "n", "dtype", "most_scratch"),
+    [(2_100_000, 3, "float32", 0), (200_000, 32, "float32", 256 << 20), (1_000, 160, "float64", 256 << 20)],
+)
+def test_svd_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratch):
+    torch = gpu_torch
+    skip_without(torch, 8)
+    a = torch.randn(batch, n, n, dtype=getattr(torch, dtype), device="cuda")
+    results = within_scratch(torch, most_scratch, shoal.svd, a)
+    assert every_matrix_passes(svd_ratios, EIGH_LIMIT, a, *results)
+
+
+def test_lstsq_of_650_000_160x7_within_its_scratch(gpu_torch):
+    torch = gpu_torch
+    skip_without(torch, 8)
+    a, b = torch.randn(650_000, 160, 7, device="cuda"), torch.randn(650_000, 160, 1, device="cuda")
+    x, residuals, rank, _ = within_scratch(torch, 256 << 20, shoal.lstsq, a, b)
+    assert (rank == 7).all()
+    assert every_matrix_passes(lstsq_ratios, LIMIT, a, b, x, residuals)
 
 
 def test_more_than_2_to_the_31_matrices_in_place(gpu_torch):
@@ -119,11 +173,15 @@ def test_strides_past_2_to_the_32_bytes(device, n):
     """Only the pages that hold elements are ever touched."""
     torch = need("torch", device)
     dense = torch.tensor(normal((16, n, n), np.float32), device=device)
+    positive = torch.tensor(definite(normal((16, n, n), np.float32)), device=device)
     room = torch.empty(2**31 + 2**20, device=device)
     for strides in [(2**31 // 15, n, 1), (n, 2**31 // (n - 1), 1), (n, 1, 2**31 // (n - 1))]:
         spread = room.as_strided(dense.shape, strides).copy_(dense)
         assert same_bits(shoal.solve(spread, spread).cpu().numpy(), shoal.solve(dense, dense).cpu().numpy())
         assert torch.equal(shoal.syrk(spread, spread, beta=2), shoal.syrk(dense, dense, beta=2))
-        for function in (shoal.qr, shoal.eigh):
+        for function in (shoal.qr, shoal.eigh, shoal.svd, lambda a: shoal.lstsq(a, a)):
             assert all(map(torch.equal, function(spread), function(dense)))
         assert torch.equal(shoal.lu_factor(spread, overwrite_a=True)[0], shoal.lu_factor(dense)[0])
+        spread.copy_(positive)
+        assert torch.equal(shoal.solve(spread, spread, "pos"), shoal.solve(positive, positive, "pos"))
+        assert torch.equal(shoal.cholesky(spread), shoal.cholesky(positive))

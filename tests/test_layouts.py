@@ -10,7 +10,7 @@ from hypothesis.extra import numpy as arrays
 
 import shoal
 from bench.accuracy import EIGH_LIMIT, LIMIT, eigh_ratios, lu_ratio, qr_ratios, solve_ratio
-from tests.matrices import LAYOUTS, TYPES, cases, hermitian, normal, same_bits, well_conditioned
+from tests.matrices import LAYOUTS, TYPES, cases, hermitian, in_type, normal, same_bits, well_conditioned
 from tests.subjects import RESULTS
 
 
@@ -24,7 +24,18 @@ def batch_for(n):
 
 
 @cases(
-    lu=[3, 8, (10, 6), 16, 35, 133], qr=[4, 8, (10, 6), (20, 33), 133], eigh=[3, 8, 13, 35, 133], jacobi=[20]
+    lu=[3, 8, (10, 6), 16, 35, 133],
+    qr=[4, 8, (10, 6), (20, 33), 133],
+    eigh=[3, 8, 13, 35, 133],
+    jacobi=[20],
+    cholesky=[3, *in_type(np.float32, 8, 35, 260), *in_type(np.complex128, 13, 133)],
+    svd=[*in_type(np.float32, 3, (13, 20)), *in_type(np.complex128, 4, (100, 92))],
+    full_svd=[*in_type(np.complex64, (3, 5)), *in_type(np.float64, (33, 12))],
+    lstsq=[
+        *in_type(np.float32, (5, 3)),
+        *in_type(np.complex64, (3, 5), (13, 20)),
+        *in_type(np.float64, (100, 92)),
+    ],
 )
 def test_layouts(backend, case):
     batch = batch_for(case.rows)
@@ -54,7 +65,12 @@ def test_in_place(backend, case):
 
 
 @cases(
-    qr=[4, (7, 3), (3, 7), 13, (70, 45), (20, 33), 129, (600, 20)], eigh=[3, 8, 13, 33, 129], jacobi=[17, 70]
+    qr=[4, (7, 3), (3, 7), 13, (70, 45), (20, 33), 129, (600, 20)],
+    eigh=[3, 8, 13, 33, 129],
+    jacobi=[17, 70],
+    cholesky=[3, 13, 70, *in_type(np.complex128, 90, 129)],
+    svd=[3, (3, 5), (20, 13), 33, *in_type(np.float64, (92, 100))],
+    lstsq=[3, 33, *in_type(np.float64, 139)],
 )
 def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
     a = backend.affordable(normal((batch_for(case.rows), case.rows, case.columns), case.dtype))
@@ -68,7 +84,7 @@ def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
                 arrays = [output, *arrays[1:]]
         call(context, operation, options, arrays)
 
-    for position in (0, 1) if case.subject == "qr" else (1,):
+    for position in {"qr": (0, 1), "svd": (0, 2), "eigh": (1,), "jacobi": (1,)}.get(case.subject, (0,)):
         monkeypatch.setattr(backend, "call", partial(call_in_place, position))
         assert all_same(everything(a), expected), position
 
@@ -79,15 +95,20 @@ def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
     eigh=[3, 8, 13, 33, 64, 133],
     jacobi=[4, 8, 17],
     tridiagonal=[5, 8],
+    cholesky=[3, 8, 13, 64, *in_type(np.complex128, 129)],
+    svd=[3, 8, (20, 13), *in_type(np.float32, 64), *in_type(np.float64, 139)],
+    full_svd=[(5, 3), (12, 33)],
+    lstsq=[(3, 5), (8, 5), (20, 13)],
 )
 def test_place_in_the_batch(backend, case):
     a = normal((batch_for(case.rows), case.rows, case.columns), case.dtype)
     a[::3] = np.triu(a[::3]) / case.rows - np.eye(case.rows, case.columns)  # their zeros have signs too
-    b, everything = normal((len(a), case.rows, 1), case.dtype), RESULTS[case.subject]
+    b = normal((len(a), case.rows, 1 if case.subject == "lu" else 2), case.dtype)
+    everything = RESULTS[case.subject]
     expected = everything(a, b)
     order = np.random.default_rng(0).permutation(len(a))
     assert all_same(everything(a[order], b[order]), [result[order] for result in expected])
-    if case.rows <= (64 if backend.is_gpu else 8):
+    if max(case.rows, case.columns) <= (64 if backend.is_gpu else 8):
         assert all_same(everything(a[-1:], b[-1:]), [result[-1:] for result in expected])
 
 
@@ -142,6 +163,41 @@ def test_qr_and_eigh_of_sizes_of_zero(backend, dtype):
             pairs += [([shoal.eigvalsh(a, check=True)], [np.linalg.eigvalsh(a)])]
         assert all(all_same(ours, numpys) for ours, numpys in pairs), shape
     assert shoal.qr(np.empty((1, 0, 2**30), dtype), check=True).R.shape == (1, 0, 2**30)
+
+
+@pytest.mark.only("cpu", "cuda", "emu32")
+def test_cholesky_and_svd_of_sizes_of_zero(backend):
+    dtype = np.complex128 if backend.name.startswith("cpu") else np.float32
+    for shape in [(0, 3, 3), (4, 0, 0), (2, 0, 5, 5), (4, 0, 3), (4, 3, 0)]:
+        a, b = np.empty(shape, dtype), np.ones((*shape[:-1], 2), dtype)
+        pairs = [(shoal.svd(a, full, check=True), np.linalg.svd(a, full)) for full in (False, True)]
+        pairs += [([shoal.svdvals(a, check=True)], [np.linalg.svdvals(a)])]
+        pairs += [([shoal.pinv(a, check=True)], [np.linalg.pinv(a)])]
+        expected = [
+            np.linalg.pinv(a) @ b,
+            b.real.sum(-2),
+            np.zeros(shape[:-2], np.int32),
+            np.linalg.svdvals(a),
+        ]
+        pairs += [(shoal.lstsq(a, b, check=True), expected)]
+        if shape[-2] == shape[-1]:
+            solutions = [shoal.solve(a, b, "pos", check=True), shoal.cho_solve((a, True), b, check=True)]
+            pairs += [([shoal.cholesky(a, check=True), *solutions], [a, b, b])]
+        for ours, theirs in pairs:
+            for result, wanted in zip(ours, theirs, strict=True):
+                np.testing.assert_array_equal(result, wanted, str(shape), strict=True)
+    assert shoal.svd(np.empty((1, 0, 2**30), dtype), False, check=True).Vh.shape == (1, 0, 2**30)
+
+
+@pytest.mark.only("cpu", "cuda")
+@pytest.mark.parametrize("n", [3, 20, 260])
+def test_no_right_hand_sides_still_give_info_and_rank(backend, n):
+    a, b = np.ones((6, n, n), np.float32), np.empty((6, n, 0), np.float32)
+    x, info = shoal.solve(a, b, "pos", return_info=True)
+    assert (x.shape, list(info)) == (b.shape, [2] * 6)
+    x, residuals, rank, values = shoal.lstsq(a, b, check=True)
+    assert (x.shape, residuals.shape, list(rank)) == (b.shape, (6, 0), [1] * 6)
+    np.testing.assert_allclose(values[:, 0], n, rtol=1e-5)
 
 
 @pytest.mark.only("cpu", "cuda")

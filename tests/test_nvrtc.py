@@ -55,12 +55,9 @@ def untouched(shape, dtype):
     return np.ndarray(shape, dtype, mmap.mmap(-1, math.prod(shape) * np.dtype(dtype).itemsize))
 
 
-@pytest.mark.sanitized
-@pytest.mark.parametrize(
-    ("architecture", "n", "dtype"),
-    [(90, 8, "c16"), (80, 8, "f4"), (90, 32, "f4"), (80, 40, "c8"), (90, 128, "c16")],
-)
-def test_qr_and_eigh_compile_and_keep_to_their_scratch(context, n, dtype, monkeypatch):
+@pytest.fixture
+def scratch_totals(context, monkeypatch):
+    """How much scratch was held after each allocation."""
     held, totals = {}, [0]
 
     def allocate(size):
@@ -73,9 +70,32 @@ def test_qr_and_eigh_compile_and_keep_to_their_scratch(context, n, dtype, monkey
     adapter = Adapter()
     adapter._context, adapter.empty = context, lambda output, like: untouched(*output)
     monkeypatch.setitem(_frameworks.adapters, "numpy", adapter)
-    a = untouched((2**30 // (n * n * np.dtype(dtype).itemsize), n, n), dtype)
+    yield totals
+    assert not held
+
+
+def a_gibibyte_of(rows, columns, dtype):
+    return untouched((2**30 // (rows * columns * np.dtype(dtype).itemsize), rows, columns), dtype)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(
+    ("architecture", "n", "dtype"),
+    [(90, 8, "c16"), (80, 8, "f4"), (90, 32, "f4"), (80, 40, "c8"), (90, 128, "c16")],
+)
+def test_qr_and_eigh_compile_and_keep_to_their_scratch(scratch_totals, n, dtype):
+    a = a_gibibyte_of(n, n, dtype)
     shoal.qr(a)
     shoal.eigh(a)
     shoal.eigvalsh(a, method="tridiagonal" if n <= 8 else "jacobi")
-    assert max(totals) <= (0 if n <= 8 else 256 << 20)
-    assert not held
+    assert max(scratch_totals) <= (0 if n <= 8 else 256 << 20)
+
+
+@pytest.mark.sanitized
+@pytest.mark.parametrize(("architecture", "n", "dtype"), [(80, 4, "c8"), (90, 32, "f4"), (90, 300, "f8")])
+def test_cholesky_and_svd_compile_and_keep_to_their_scratch(scratch_totals, n, dtype):
+    a = a_gibibyte_of(n, n, dtype)
+    shoal.solve(a, a[..., :1], "pos")
+    assert max(scratch_totals) <= (0 if n <= 128 else 256 << 20)
+    shoal.lstsq(a, a[..., :1])
+    assert max(scratch_totals) <= (0 if n <= 8 else 256 << 20)

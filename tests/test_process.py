@@ -15,7 +15,7 @@ import threadpoolctl
 import shoal
 from shoal import _frameworks
 from tests import backends
-from tests.matrices import normal, same_bits
+from tests.matrices import definite, normal, same_bits
 
 ROOT = Path(__file__).parents[1]
 
@@ -58,7 +58,8 @@ def test_cpu_threads_do_not_change_bits(n, monkeypatch):
         context = shoal._library.Context("cpu")
         context.call("set_threads", threads)
         monkeypatch.setitem(_frameworks.adapters, "numpy", backends.Backend("cpu", context))
-        results.append(np.array([shoal.inv(a), shoal.qr(a).Q, shoal.eigh(a).eigenvectors]))
+        factors = [shoal.qr(a).Q, shoal.eigh(a).eigenvectors, shoal.cholesky(definite(a)), shoal.svd(a).U]
+        results.append(np.array([shoal.inv(a), *factors]))
     assert all(same_bits(result, results[0]) for result in results)
 
 

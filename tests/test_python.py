@@ -9,7 +9,7 @@ from numpy.linalg import LinAlgError
 from numpy.testing import assert_allclose
 
 import shoal
-from tests.matrices import normal, same_bits, well_conditioned
+from tests.matrices import definite, normal, same_bits, well_conditioned
 
 A = well_conditioned(5, 4, np.float64)
 B = normal((5, 4, 2), np.float64)
@@ -46,6 +46,42 @@ def test_eigh_is_numpys(triangle):
         assert_allclose(ours.eigenvalues, numpys.eigenvalues, atol=1e-12, strict=True)
         assert_allclose(abs(ours.eigenvectors), abs(numpys.eigenvectors), atol=1e-12, strict=True)
         assert_allclose(shoal.eigvalsh(a, triangle), numpys.eigenvalues, atol=1e-12, strict=True)
+
+
+def test_cholesky_is_numpys_and_scipys():
+    a = definite(A / 8) + np.triu(A / 8, 1)  # the two triangles differ
+    for upper in (False, True):
+        factor = shoal.cholesky(a, upper=upper)
+        assert_allclose(factor, np.linalg.cholesky(a, upper=upper), strict=True)
+        for b in (B[0], B[0, :, 0]):
+            theirs = scipy.linalg.cho_factor(a[0], lower=not upper)
+            assert_allclose(shoal.cho_solve(theirs, b), scipy.linalg.cho_solve(theirs, b), strict=True)
+    for options in ({"assume_a": "pos"}, {"assume_a": "positive definite", "lower": True}):
+        for b in (B[0], B[0, :, 0]):
+            assert_allclose(
+                *(module.solve(a[0], b, **options) for module in (shoal, scipy.linalg)), strict=True
+            )
+
+
+@pytest.mark.parametrize("a", [B, B.mT, A[0] + 1j, [[1, 2], [3, 5]]], ids=["tall", "wide", "one", "list"])
+def test_svd_and_pinv_are_numpys(a):
+    for options in ({}, {"full_matrices": False}):
+        ours, numpys = shoal.svd(a, **options), np.linalg.svd(a, **options)
+        assert ours._fields == numpys._fields
+        assert [(x.shape, x.dtype) for x in ours] == [(x.shape, x.dtype) for x in numpys]
+    for pair in [(ours.S, numpys.S), (abs(ours.U), abs(numpys.U)), (abs(ours.Vh), abs(numpys.Vh))]:
+        assert_allclose(*pair, atol=1e-12, strict=True)
+    for values in (shoal.svd(a, compute_uv=False), shoal.svdvals(a)):
+        assert_allclose(values, numpys.S, strict=True)
+    for options in ({}, {"rcond": 0.6}, {"rtol": 0.6}):
+        assert_allclose(shoal.pinv(a, **options), np.linalg.pinv(a, **options), atol=1e-12, strict=True)
+
+
+@pytest.mark.parametrize("b", [A[0], A[0, 0], [1, 2, 3, 4j]], ids=["matrix", "vector", "list"])
+def test_lstsq_is_numpys(b):
+    for ours, numpys in zip(shoal.lstsq(B[0], b, rcond=None), np.linalg.lstsq(B[0], b), strict=True):
+        assert_allclose(ours, numpys, strict=True)
+        assert type(ours) is type(numpys)
 
 
 @pytest.mark.parametrize(
@@ -141,6 +177,25 @@ def test_strided_and_broadcast_inputs_are_not_copied():
         (lambda: shoal.eigh(B), LinAlgError, "eigh: a is 4×2, expected a square matrix"),
         (lambda: shoal.eigh(A, "both"), ValueError, "eigh: UPLO is 'both'"),
         (lambda: shoal.eigvalsh(A, method="qr"), ValueError, "eigvalsh: method is 'qr'"),
+        (lambda: shoal.cholesky(B), LinAlgError, "cholesky: a is 4×2, expected a square matrix"),
+        (
+            lambda: shoal.cholesky([[1, 2], [2, 1]], check=True),
+            LinAlgError,
+            "cholesky: the matrix is not positive definite: its leading minor of order 2 is not",
+        ),
+        (lambda: shoal.solve(-abs(A), B, "pos", check=True), LinAlgError, "solve: matrix 0 is not positive"),
+        (lambda: shoal.cho_solve(A[:2], B), TypeError, "c_and_lower is a ndarray, expected a pair"),
+        (lambda: shoal.cho_solve((A, True), B.mT), ValueError, "cho_solve: b has 2 rows, expected 4"),
+        (lambda: shoal.cho_solve((0 * A, True), B, check=True), LinAlgError, "pivot 1 is exactly zero"),
+        (lambda: shoal.cho_solve((A, True), B * np.nan, check_finite=True), ValueError, "b has a NaN"),
+        (lambda: shoal.svd(A[0, 0]), LinAlgError, "svd: a has 1 dimensions"),
+        (lambda: shoal.svdvals(A * np.inf, check=True), LinAlgError, "svdvals: matrix 0 has a NaN or an Inf"),
+        (lambda: shoal.pinv(A, 0.1, rtol=0.1), ValueError, "pinv: give rcond or rtol, not both"),
+        (lambda: shoal.pinv(A, rtol=-1), ValueError, "pinv: rtol is -1, expected at least 0"),
+        (lambda: shoal.pinv(A, [0.1] * 5), ValueError, "pinv: rcond is .*, expected one real number"),
+        (lambda: shoal.lstsq(A, B, np.nan), ValueError, "lstsq: rcond is nan"),
+        (lambda: shoal.lstsq(B.mT, B), ValueError, "lstsq: b has 4 rows, expected 2"),
+        (lambda: shoal.lstsq(A, B[:3]), ValueError, r"do not broadcast: a \(5,\), b \(3,\)"),
         (lambda: shoal.lu_factor(np.empty((0, 2**31, 1))), ValueError, "a has a side of 2147483648"),
     ],
 )

@@ -10,13 +10,11 @@ from bench.accuracy import LIMIT, qr_ratios
 from shoal._call import Call
 from tests.matrices import (
     all_nan,
-    at_the_ends_of_the_range,
     cases,
-    low_rank,
+    families_of_any_rank,
     normal,
     regular_families,
     same_bits,
-    singular_families,
 )
 
 SQUARES = [1, 2, 3, 4, 5, 8, 9, 11, 12, 13, 16, 17, 32, 33, 48, 64, 65, 96, 97, 128, 129]
@@ -41,12 +39,6 @@ def passes(a, q, r):
     return (qr_ratios(a, q, r) < LIMIT).all()
 
 
-def families(rows, columns, dtype):
-    shape = (rows, columns, dtype)
-    ends = at_the_ends_of_the_range(normal((rows, columns), dtype))
-    return np.concatenate([regular_families(*shape), singular_families(*shape)[0], low_rank(*shape), ends])
-
-
 def upper(h):
     return np.triu(h[..., : min(h.shape[-2:]), :])
 
@@ -68,7 +60,7 @@ def assert_close(ours, lapacks):
 
 @cases(qr=SQUARES + OBLONGS)
 def test_qr(backend, case):
-    a = backend.affordable(families(case.rows, case.columns, case.dtype))
+    a = backend.affordable(families_of_any_rank(case.rows, case.columns, case.dtype))
     (q, r), info = shoal.qr(a, return_info=True)
     assert passes(a, q, r)
     assert not info.any()
@@ -77,7 +69,7 @@ def test_qr(backend, case):
 
 @cases(qr=[1, 2, 3, 8, 32, 33, 64, *SOME_SHAPES])
 def test_each_half_works_with_lapacks_other_half(backend, case):
-    a = backend.affordable(families(case.rows, case.columns, case.dtype))
+    a = backend.affordable(families_of_any_rank(case.rows, case.columns, case.dtype))
     h, tau = shoal.geqrf(a, check=True)
     assert passes(a, lapack_orgqr(h, tau, tau.shape[1]), upper(h))
     h, tau = lapack_geqrf(a)
@@ -102,7 +94,7 @@ def test_reflectors_and_signs_are_lapacks(backend, case):
 
 @cases(qr=[(5, 1), (7, 3), (3, 7), (12, 5), (40, 6), (70, 45), (140, 30)])
 def test_complete_mode(backend, case):
-    a = backend.affordable(families(case.rows, case.columns, case.dtype))
+    a = backend.affordable(families_of_any_rank(case.rows, case.columns, case.dtype))
     q, r = shoal.qr(a, "complete", check=True)
     assert (q.shape[1:], r.shape[1:]) == ((case.rows, case.rows), a.shape[1:])
     assert passes(a, q, r)
@@ -184,7 +176,7 @@ def test_long_and_large_matrices(backend, shape):
 @pytest.mark.only("cpu")
 def test_large_matrices_in_cpu_lanes(backend):
     """Only a large batch of them goes there."""
-    a = np.resize(families(100, 70, np.float32), (131, 100, 70))
+    a = np.resize(families_of_any_rank(100, 70, np.float32), (131, 100, 70))
     h, tau = shoal.geqrf(a)
     assert passes(a, *shoal.qr(a))
     assert passes(a, shoal.orgqr(h, tau), upper(h))

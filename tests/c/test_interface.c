@@ -91,6 +91,35 @@ static void test_qr_eigh_and_syrk(void) {
     CHECK(near(got.lu[1], (double[]){10, -2 / root, 20, 40}, 4));
 }
 
+static void test_cholesky(void) {
+    reset();
+    SUCCEEDS(shoal_copy(context, device->a[0], (double[]){4, 2, NAN, 10}, sizeof given.a[0]));
+    SUCCEEDS(shoal_wait(context));
+    SUCCEEDS(shoal_solve_positive(context, SHOAL_UPPER, a, b, x, shoal_none()));
+    SUCCEEDS(shoal_cholesky(context, SHOAL_UPPER, a, a, info));
+    SUCCEEDS(shoal_cho_solve(context, SHOAL_UPPER, a, b, b, shoal_none()));
+    fetch();
+    CHECK(near(got.a, (double[]){2, 1, 0, 3}, 4) && isnan(got.a[1][1][0]));
+    CHECK(got.info[0] == 0 && got.info[1] == 2);
+    CHECK(near(got.x, (double[]){13.0 / 18, 19.0 / 18}, 2) && near(got.b, got.x[0], 2) && isnan(got.x[1][0]));
+}
+
+static void test_svd_and_least_squares(void) {
+    reset();
+    const shoal_array values = shoal_vectors(device->augmented, SHOAL_F64, 2, 2),
+                      residuals = shoal_vectors(device->det, SHOAL_F64, 2, 1),
+                      rank = shoal_scalars(device->order, SHOAL_I32, 2);
+    const double root = sqrt(5);
+    SUCCEEDS(shoal_lstsq(context, SHOAL_DEFAULT_RCOND, a, b, x, residuals, rank, values, info));
+    fetch();
+    CHECK(near(got.x, (double[]){1, 2, 0.12, 0.24}, 4) && near(got.det, (double[]){0, 0.2}, 2));
+    CHECK(got.order[0][0] == 2 && got.order[0][1] == 1 && got.info[0] == 0 && got.info[1] == 0);
+    SUCCEEDS(shoal_svd(context, a, lu, shoal_vectors(device->x, SHOAL_F64, 2, 2), a, shoal_none()));
+    fetch();
+    CHECK(near(got.x[1], (double[]){5, 0}, 2) && near(got.lu[1], (double[]){1 / root}, 1));
+    CHECK(near(got.a[1], (double[]){1 / root, 2 / root, 2 / root, -1 / root}, 4));
+}
+
 static void test_shared_and_interleaved_arguments(void) {
     reset();
     a.strides[0] = 0;
@@ -188,6 +217,23 @@ static void test_bad_arguments_of_qr_eigh_and_syrk(void) {
     CHECK(nothing_was_written());
 }
 
+static void test_bad_arguments_of_cholesky_and_svd(void) {
+    reset();
+    const shoal_array v = shoal_vectors(device->x, SHOAL_F64, 2, 2),
+                      residuals = shoal_vectors(device->det, SHOAL_F64, 2, 1),
+                      rank = shoal_scalars(device->order, SHOAL_I32, 2);
+    REFUSES(shoal_cholesky(context, SHOAL_BOTH, a, lu, info), "cholesky: triangle is 2");
+    REFUSES(shoal_cho_solve(context, SHOAL_LOWER, b, b, x, info), "cho_solve: factor is 2×1");
+    REFUSES(shoal_solve_positive(context, SHOAL_LOWER, a, lu, a, info), "solve_positive: x overlaps a");
+    REFUSES(shoal_svd(context, a, a, v, a, info), "vh overlaps u");
+    REFUSES(shoal_svd(context, b, with_extent(lu, 2, 0), v, a, info), "expected 1 (thin) or 2 (full)");
+    REFUSES(shoal_svdvals(context, b, v, info), "svdvals: values has 2 entries, expected 1");
+    REFUSES(shoal_pinv(context, NAN, a, lu, info), "pinv: rcond is NaN");
+    REFUSES(shoal_pinv(context, 0, b, x, info), "inverse has 2 rows, expected 1");
+    REFUSES(shoal_lstsq(context, 0, a, b, b, residuals, rank, v, info), "lstsq: x overlaps b");
+    CHECK(nothing_was_written());
+}
+
 static void test_devices(void) {
     shoal_context *other = context;
     REFUSES(shoal_open("cuda:0; ls", &other), "device is \"cuda:0; ls\"");
@@ -246,9 +292,12 @@ int main(int argc, char **argv) {
     test_factoring_in_place_and_solving();
     test_fused_operations();
     test_qr_eigh_and_syrk();
+    test_cholesky();
+    test_svd_and_least_squares();
     test_shared_and_interleaved_arguments();
     test_bad_arguments_write_nothing();
     test_bad_arguments_of_qr_eigh_and_syrk();
+    test_bad_arguments_of_cholesky_and_svd();
     test_devices();
     test_running_out_of_memory();
     SUCCEEDS(shoal_free(context, device));
