@@ -82,9 +82,7 @@ def test_only_one_triangle_is_read(backend, case, lower):
     read = np.tri(n, dtype=bool) if lower else np.tri(n, dtype=bool).T
 
     def stored(x):
-        """An emulator has a lower triangle's kernels already, and column-major upper ones share them."""
-        x = np.ascontiguousarray(np.where(read, x, np.nan))
-        return x if lower or not backend.name.startswith("emu") else LAYOUTS["column-major"](x)
+        return np.ascontiguousarray(np.where(read, x, np.nan))
 
     spoilt = stored(a)
     if a.dtype.kind == "c":

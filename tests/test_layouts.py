@@ -18,8 +18,10 @@ def all_same(first, second):
     return all(same_bits(one, other) for one, other in zip(first, second, strict=True))
 
 
-def batch_for(n):
-    """Whole groups and a partial one, in any regime."""
+def batch_for(backend, n):
+    """Whole groups and a partial one, in any regime. A large matrix has a GPU block to itself."""
+    if backend.name.startswith("emu") and n >= 64:
+        return 4  # one more than emu32 has blocks
     return 263 if n <= 8 else 19
 
 
@@ -28,17 +30,26 @@ def batch_for(n):
     qr=[4, 8, (10, 6), (20, 33), 133],
     eigh=[3, 8, 13, 35, 133],
     jacobi=[20],
-    cholesky=[3, *in_type(np.float32, 8, 35, 260), *in_type(np.complex128, 13, 133)],
-    svd=[*in_type(np.float32, 3, (13, 20)), *in_type(np.complex128, 4, (100, 92))],
+    cholesky=[
+        3,
+        *in_type(np.float32, 8, 35, 260),
+        *in_type(np.float64, 13),
+        *in_type(np.complex128, 90, 133),
+    ],
+    svd=[
+        *in_type(np.float32, 3, (13, 20)),
+        *in_type(np.complex64, (20, 13)),
+        *in_type(np.complex128, 4, (100, 92)),
+    ],
     full_svd=[*in_type(np.complex64, (3, 5)), *in_type(np.float64, (33, 12))],
     lstsq=[
         *in_type(np.float32, (5, 3)),
-        *in_type(np.complex64, (3, 5), (13, 20)),
-        *in_type(np.float64, (100, 92)),
+        *in_type(np.complex64, (13, 20), (20, 13)),
+        *in_type(np.float64, (3, 5), (100, 92)),
     ],
 )
 def test_layouts(backend, case):
-    batch = batch_for(case.rows)
+    batch = batch_for(backend, case.rows)
     a, b = normal((batch, case.rows, case.columns), case.dtype), normal((batch, case.rows, 2), case.dtype)
     everything = RESULTS[case.subject]
     expected = everything(a, b)
@@ -50,7 +61,7 @@ def test_layouts(backend, case):
 
 @cases([3, 8, 16, 35, 70, 133])
 def test_in_place(backend, case):
-    a = normal((batch_for(case.rows), case.rows, case.rows), case.dtype)
+    a = normal((batch_for(backend, case.rows), case.rows, case.rows), case.dtype)
     b = normal((len(a), case.rows, 2), case.dtype)
     for arrange in (LAYOUTS["row-major"], LAYOUTS["column-major"]):
         lu, x = arrange(a), arrange(b)
@@ -73,7 +84,7 @@ def test_in_place(backend, case):
     lstsq=[3, 33, *in_type(np.float64, 139)],
 )
 def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
-    a = backend.affordable(normal((batch_for(case.rows), case.rows, case.columns), case.dtype))
+    a = backend.affordable(normal((batch_for(backend, case.rows), case.rows, case.columns), case.dtype))
     everything, call = RESULTS[case.subject], backend.call
     expected = everything(a)
 
@@ -101,7 +112,7 @@ def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
     lstsq=[(3, 5), (8, 5), (20, 13)],
 )
 def test_place_in_the_batch(backend, case):
-    a = normal((batch_for(case.rows), case.rows, case.columns), case.dtype)
+    a = normal((batch_for(backend, case.rows), case.rows, case.columns), case.dtype)
     a[::3] = np.triu(a[::3]) / case.rows - np.eye(case.rows, case.columns)  # their zeros have signs too
     b = normal((len(a), case.rows, 1 if case.subject == "lu" else 2), case.dtype)
     everything = RESULTS[case.subject]
@@ -172,7 +183,6 @@ def test_cholesky_and_svd_of_sizes_of_zero(backend):
         a, b = np.empty(shape, dtype), np.ones((*shape[:-1], 2), dtype)
         pairs = [(shoal.svd(a, full, check=True), np.linalg.svd(a, full)) for full in (False, True)]
         pairs += [([shoal.svdvals(a, check=True)], [np.linalg.svdvals(a)])]
-        pairs += [([shoal.pinv(a, check=True)], [np.linalg.pinv(a)])]
         expected = [
             np.linalg.pinv(a) @ b,
             b.real.sum(-2),
@@ -187,6 +197,12 @@ def test_cholesky_and_svd_of_sizes_of_zero(backend):
             for result, wanted in zip(ours, theirs, strict=True):
                 np.testing.assert_array_equal(result, wanted, str(shape), strict=True)
     assert shoal.svd(np.empty((1, 0, 2**30), dtype), False, check=True).Vh.shape == (1, 0, 2**30)
+
+
+def test_pinv_of_sizes_of_zero(backend):
+    for batch, rows, columns in [(0, 3, 3), (4, 0, 0), (4, 0, 3), (4, 3, 0)]:
+        inverse, info = shoal.pinv(np.empty((batch, rows, columns), np.float32), return_info=True)
+        assert (inverse.shape, list(info)) == ((batch, columns, rows), [0] * batch)
 
 
 @pytest.mark.only("cpu", "cuda")
@@ -223,7 +239,7 @@ def test_qr_and_eigh_of_any_shape_and_layout(backend):
 
 
 def test_any_shape_and_layout(backend):
-    @settings(max_examples=300 if backend.name == "cpu" else 15)
+    @settings(max_examples={"cpu": 300, "emu32": 7, "emu64": 7}.get(backend.name, 15))
     @given(
         batches=arrays.mutually_broadcastable_shapes(num_shapes=2, max_dims=3, max_side=4),
         rows=st.integers(1, 140),

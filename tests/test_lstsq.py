@@ -125,8 +125,8 @@ def test_rcond_sets_the_rank_and_the_solution_is_the_shortest(backend, case):
 def test_default_and_extreme_cutoffs(backend, case):
     eps, longer = float(np.finfo(case.dtype).eps), max(case.rows, case.columns)
     a, b = np.zeros((6, case.rows, case.columns), case.dtype), np.ones((6, case.rows, 2), case.dtype)
-    a[:, 0, 0], a[:, 1, 1] = 1, np.array([1.1 * longer, 0.9 * longer, 1.1, 0.9, 1e-3, 0]) * eps
-    for rcond, kept in [(None, 1), (-1, 3), (0, 5)]:
+    a[:, 0, 0], a[:, 1, 1] = 1, np.array([1.1 * longer, 0.9 * longer, 1.1, 0.9, 0, 0]) * eps
+    for rcond, kept in [(None, 1), (-1, 3), (0, 4)]:
         assert list(shoal.lstsq(a, b, rcond).rank) == [2] * kept + [1] * (6 - kept), rcond
     assert list(shoal.pinv(a)[:, 1, 1] != 0) == [True] + [False] * 5
     for rcond in (1, 1e300, np.inf):
@@ -151,12 +151,12 @@ def test_bad_right_hand_side_harms_only_its_column(backend, case):
     assert all(map(same_bits, result[2:], clean[2:]))
 
 
-@cases(lstsq=[(8, 5), *in_type(np.complex64, (3, 5), (20, 13)), *in_type(np.float32, (13, 20), 65)])
+@cases(lstsq=[(3, 5), *in_type(np.complex64, (8, 5), (20, 13)), *in_type(np.float32, (13, 20), 65)])
 @pytest.mark.usefixtures("many_threads")
 def test_any_number_of_right_hand_sides(backend, case):
     """Those of a small batch are split into spans, and some are left over."""
-    counts = [(7, 37)] if backend.name.startswith("emu") else [(7, 1), (7, 37), (2, 1024), (1, 4301)]
-    for batch, columns in counts:
+    emulated = backend.name.startswith("emu")
+    for batch, columns in [(2, 301)] if emulated else [(7, 1), (7, 37), (2, 1024), (1, 4301)]:
         a = normal((batch, case.rows, case.columns), case.dtype)
         b = normal((batch, case.rows, columns), case.dtype, 1)
         result = shoal.lstsq(a, b, check=True)

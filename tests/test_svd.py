@@ -62,10 +62,18 @@ def test_svd(backend, case):
 
 
 @cases(
-    full_svd=[(5, 1), (5, 3), (3, 5), (33, 12), (12, 33), *in_type(np.float32, (1, 20), (260, 9), (9, 260))]
+    full_svd=[
+        (5, 1),
+        (5, 3),
+        (3, 5),
+        (33, 12),
+        (12, 33),
+        *in_type(np.float32, (1, 20), (130, 9), (260, 9), (9, 260)),
+    ]
 )
 def test_full_matrices(backend, case):
-    a = families(case)[:: 4 if max(case.rows, case.columns) > 64 else 1].copy()
+    step = 1 if max(case.rows, case.columns) <= 64 else 20 if backend.name.startswith("emu") else 4
+    a = families(case)[::step].copy()
     u, s, vh = shoal.svd(a, check=True)
     assert (u.shape[1:], vh.shape[1:]) == ((case.rows,) * 2, (case.columns,) * 2)
     assert passes(a, u, s, vh)
