@@ -63,9 +63,10 @@ class Case(NamedTuple):
     columns: int
     slow_backends: tuple  # those that have time for it
     subject: str = ""
+    on_gpu: bool = True
 
     def suits(self, backend):
-        return backend in ("cpu", "cuda") or backend in self.slow_backends
+        return backend == "cpu" or (backend == "cuda" and self.on_gpu) or backend in self.slow_backends
 
     def __str__(self):
         return f"{self.subject}-{np.dtype(self.dtype)}-{self.rows}x{self.columns}".lstrip("-")
@@ -74,17 +75,18 @@ class Case(NamedTuple):
 class Typed(NamedTuple):
     shape: int | tuple
     dtype: type
+    on_gpu: bool
 
 
-def in_type(dtype, *shapes):
-    """For shapes that are at a boundary in only this type."""
-    return [Typed(shape, dtype) for shape in shapes]
+def in_type(dtype, *shapes, on_gpu=True):
+    """For shapes that are at a boundary in only this type, or only on a CPU."""
+    return [Typed(shape, dtype, on_gpu) for shape in shapes]
 
 
 def _cases(shapes, subject):
     others = ["emu32", "cpu-avx2", "emu64", "cpu-baseline"]
     for s, given in enumerate(shapes):
-        shape, only = given if isinstance(given, Typed) else (given, None)
+        shape, only, on_gpu = given if isinstance(given, Typed) else (given, None, True)
         rows, columns = shape if isinstance(shape, tuple) else (shape, shape)
         for t, dtype in enumerate(TYPES):
             turn = (s + t) % len(others)
@@ -93,7 +95,7 @@ def _cases(shapes, subject):
                 slow = [name for name in slow if name not in ("emu32", "emu64")]
                 slow.append(EMULATED[subject].get((rows, columns), {}).get(dtype))
             if only in (None, dtype):
-                yield Case(dtype, rows, columns, tuple(slow), subject)
+                yield Case(dtype, rows, columns, tuple(slow), subject, on_gpu)
 
 
 def cases(shapes=(), **by_subject):

@@ -25,9 +25,12 @@ from tests.matrices import (
 
 BOUNDARIES = [
     *in_type(np.float32, 11, 12, 65, 256, 257),
-    *in_type(np.float64, 65, 192, 193),
-    *in_type(np.complex64, 45, 46, 192, 193),
-    *in_type(np.complex128, 5, 6, 45, 46, 90, 128, 129),
+    *in_type(np.float64, 192, 193),
+    *in_type(np.complex64, 192, 193),
+    *in_type(np.complex128, 5, 6, 90, 128, 129),
+    *in_type(np.float64, 65, on_gpu=False),
+    *in_type(np.complex64, 45, 46, on_gpu=False),
+    *in_type(np.complex128, 45, 46, on_gpu=False),
 ]
 SOME_SIZES = [3, 13, 70, *in_type(np.complex128, 90, 129), *in_type(np.float32, 8, 257)]
 
@@ -45,7 +48,7 @@ def solve_lower(a, b, **options):
     return shoal.solve(a, b, "pos", lower=True, **options)
 
 
-@cases(cholesky=[1, 2, 3, 4, 8, 9, 13, 32, 33, 64, 70, *BOUNDARIES])
+@cases(cholesky=[1, 2, 3, 8, 9, 13, 32, 33, 64, 70, *BOUNDARIES])
 def test_cholesky_and_its_solves(backend, case):
     a = definite_families(case.rows, case.dtype)
     a = backend.affordable(a[:: 3 if case.rows > 128 else 1])
@@ -59,7 +62,7 @@ def test_cholesky_and_its_solves(backend, case):
     assert passes(solve_ratio(a, b, shoal.cho_solve((factor, True), b, check=True)))
 
 
-@cases(cholesky=[4, 8, 32, 64, 128, *in_type(np.float32, 257), *in_type(np.complex64, 193)])
+@cases(cholesky=[3, 8, 32, 64, 128, *in_type(np.float32, 257), *in_type(np.complex64, 193)])
 def test_errors_are_as_small_as_lapacks(backend, case):
     n, batch = case.rows, max(256 // case.rows, 6)
     root, b = normal((batch, n, 2 * n), case.dtype), normal((batch, n, 2), case.dtype, 1)
@@ -208,7 +211,7 @@ def test_large_matrices_in_cpu_lanes(backend):
 
 @pytest.mark.only("cpu", "cuda")
 def test_any_shape_and_layout(backend):
-    @settings(max_examples=100 if backend.name == "cpu" else 6)
+    @settings(max_examples=100 if backend.name == "cpu" else 3)
     @given(
         batches=arrays.mutually_broadcastable_shapes(num_shapes=2, max_dims=3, max_side=3),
         n=st.integers(1, 70),

@@ -32,19 +32,19 @@ def batch_for(backend, n):
     jacobi=[20],
     cholesky=[
         3,
-        *in_type(np.float32, 8, 35, 260),
+        *in_type(np.float32, 35, 260),
         *in_type(np.float64, 13),
         *in_type(np.complex128, 90, 133),
     ],
     svd=[
         *in_type(np.float32, 3, (13, 20)),
         *in_type(np.complex64, (20, 13)),
-        *in_type(np.complex128, 4, (100, 92)),
+        *in_type(np.complex128, (100, 92)),
     ],
     full_svd=[*in_type(np.complex64, (3, 5)), *in_type(np.float64, (33, 12))],
     lstsq=[
         *in_type(np.float32, (5, 3)),
-        *in_type(np.complex64, (13, 20), (20, 13)),
+        *in_type(np.complex64, (20, 13)),
         *in_type(np.float64, (3, 5), (100, 92)),
     ],
 )

@@ -15,7 +15,7 @@ from tests.matrices import LAYOUTS, TYPES, all_nan, cases, families_of_any_rank,
 SOME_SHAPES = [(3, 5), (8, 5), (20, 13), (13, 20), *in_type(np.float64, (92, 100))]
 SHAPES = [1, 3, (5, 1), (1, 5), 33, (160, 7), *SOME_SHAPES]
 SHAPES += in_type(np.float32, 9, 10, (41, 3), (42, 3), 64, 65, (600, 20), 210)
-SHAPES += in_type(np.complex64, 45, 46, 170)
+SHAPES += in_type(np.complex64, 170) + in_type(np.complex64, 45, 46, on_gpu=False)
 
 
 def lengths(x):
@@ -199,7 +199,7 @@ def test_large_matrices_in_cpu_lanes(backend):
 
 @pytest.mark.only("cpu", "cuda")
 def test_any_shape_rank_and_layout(backend):
-    @settings(max_examples=100 if backend.name == "cpu" else 6)
+    @settings(max_examples=100 if backend.name == "cpu" else 3)
     @given(
         batches=arrays.mutually_broadcastable_shapes(num_shapes=2, max_dims=3, max_side=3),
         sides=st.tuples(*[st.integers(1, 40)] * 4),

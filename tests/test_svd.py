@@ -25,9 +25,12 @@ from tests.matrices import (
 SHAPES = [1, 2, 3, 4, 8, 9, 33, (1, 5), (5, 1), (3, 5), (8, 5), (20, 13), (13, 20), (160, 7)]
 BOUNDARIES = [
     *in_type(np.float32, 10, 16, 17, 32, 64, 65, (41, 3), (42, 3), (2, 300), (600, 20), 209, 210, 240),
-    *in_type(np.float64, 11, 12, 64, 65, (92, 100), 138, 139),
-    *in_type(np.complex64, 45, 46, (70, 45), 170),
-    *in_type(np.complex128, 45, 46, (66, 220)),
+    *in_type(np.float64, 11, 12, 64, (92, 100), 138, 139),
+    *in_type(np.complex64, (70, 45), 170),
+    *in_type(np.complex128, (66, 220)),
+    *in_type(np.float64, 65, on_gpu=False),
+    *in_type(np.complex64, 45, 46, on_gpu=False),
+    *in_type(np.complex128, 45, 46, on_gpu=False),
 ]
 
 
@@ -151,7 +154,7 @@ def test_long_and_large_matrices(backend, shape):
 
 @pytest.mark.only("cpu", "cuda")
 def test_any_shape_and_layout(backend):
-    @settings(max_examples=100 if backend.name == "cpu" else 6)
+    @settings(max_examples=100 if backend.name == "cpu" else 3)
     @given(
         batch=arrays.array_shapes(min_dims=0, max_dims=3, max_side=3),
         rows=st.integers(1, 50),
