@@ -39,6 +39,7 @@ FAMILIES = {
     "svd with a side in blocks and one in teams": lambda matrices: shoal.lstsq(
         matrices(3000, 8), matrices(3000, 1)
     ),
+    "svd of tall matrices": lambda matrices: shoal.svdvals(matrices(60, 4)),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
     "syrk in tiles": lambda matrices: shoal.syrk(matrices(20)),
     "random lines": lambda _: shoal.random.normal(shoal.random.key(0), 100_000),

@@ -40,6 +40,7 @@ EMULATED = {
         (20, 13): {np.complex64: "emu32"},
         (33, 33): {np.float32: "emu64"},
         (65, 65): {np.float32: "emu32"},
+        (160, 7): {np.complex64: "emu64"},
         (92, 100): {np.float64: "emu64"},
     },
     "full_svd": {
@@ -50,6 +51,7 @@ EMULATED = {
     "lstsq": {
         (3, 3): {np.complex128: "emu64"},
         (3, 5): {np.float64: "emu32"},
+        (160, 7): {np.float32: "emu32"},
         (33, 33): {np.float32: "emu64"},
         (20, 13): {np.complex64: "emu32"},
         (92, 100): {np.float64: "emu64"},

@@ -159,9 +159,9 @@ def assert_only_these_fail(results, bad, clean_results):
     jacobi=[4, 17, 70],
     tridiagonal=[5],
     cholesky=[1, 3, 8, 13, 70, *in_type(np.complex128, 90, 129), *in_type(np.float32, 257)],
-    svd=[1, 3, 8, (20, 13), 33, *in_type(np.float64, (92, 100), 139)],
+    svd=[1, 3, 8, (20, 13), 33, (160, 7), *in_type(np.float64, (92, 100), 139)],
     full_svd=[(5, 3), (12, 33)],
-    lstsq=[1, (3, 5), (8, 5), (20, 13), *in_type(np.float64, (92, 100))],
+    lstsq=[1, (3, 5), (8, 5), (20, 13), (160, 7), *in_type(np.float64, (92, 100))],
 )
 def test_results_of_non_finite_matrices_are_nan(backend, case):
     few = backend.name.startswith("emu") and case.rows > 64

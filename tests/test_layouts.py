@@ -109,7 +109,7 @@ def test_any_matrix_result_may_replace_the_input(backend, case, monkeypatch):
     cholesky=[3, 8, 13, 64, *in_type(np.complex128, 129)],
     svd=[3, 8, (20, 13), *in_type(np.float32, 64), *in_type(np.float64, 139)],
     full_svd=[(5, 3), (12, 33)],
-    lstsq=[(3, 5), (8, 5), (20, 13)],
+    lstsq=[(3, 5), (8, 5), (20, 13), (160, 7)],
 )
 def test_place_in_the_batch(backend, case):
     a = normal((batch_for(backend, case.rows), case.rows, case.columns), case.dtype)
