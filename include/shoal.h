@@ -228,7 +228,8 @@ shoal_status shoal_svd(shoal_context *context, shoal_array a, shoal_array u, sho
 shoal_status shoal_svdvals(shoal_context *context, shoal_array a, shoal_array values, shoal_array info);
 
 /* In these two, singular values up to `rcond` times the largest count as zero. This or any other negative
-   number stands for max(m, n) times the distance from 1 to the type's next number. */
+   number stands for max(m, n) times the distance from 1 to the type's next number, or 2^-12 if that is less.
+ */
 #define SHOAL_DEFAULT_RCOND (-1.0)
 
 /* The n×m pseudo-inverse of m×n A. `inverse` may be `a`. */

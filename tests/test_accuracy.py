@@ -86,6 +86,22 @@ def test_lu_solve(backend, case):
 
 
 @cases(SOME_SQUARES)
+def test_pivots_may_count_from_1(backend, case):
+    a, b = well_conditioned(3, case.rows, case.dtype), normal((3, case.rows, 2), case.dtype)
+    lu, piv = shoal.lu_factor(a)
+    expected = [piv + 1, shoal.lu_solve((lu, piv), b), shoal.pivots_to_permutation(piv, case.rows)]
+    backend.context(a).call("set_pivot_base", 1)
+    try:
+        piv = shoal.lu_factor(a)[1]
+        results = [piv.copy(), shoal.lu_solve((lu, piv), b), shoal.pivots_to_permutation(piv, case.rows)]
+        piv[0, 0], piv[1, -1] = 0, -(2**31)
+        assert list(shoal.lu_solve((lu, piv), b, return_info=True)[1]) == [-3, -3, 0]
+    finally:
+        backend.context(a).call("set_pivot_base", 0)
+    assert all(map(np.array_equal, results, expected))
+
+
+@cases(SOME_SQUARES)
 def test_solve_triangular(backend, case):
     n = case.rows
     u = scipy.linalg.lu(regular_families(n, n, case.dtype))[2].astype(case.dtype)

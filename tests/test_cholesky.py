@@ -229,3 +229,11 @@ def test_any_shape_and_layout(backend):
         assert passes(solve_ratio(a, b, shoal.solve(a, b, "pos", lower=lower)))
 
     holds()
+
+
+def test_factors_from_scipy():
+    a, b = np.array([[[4.0, 2], [2, 3]], [[2, 1], [1, 2]]]), np.ones((2, 1))
+    c, lower = scipy.linalg.cho_factor(a)
+    assert passes(solve_ratio(a, b, shoal.cho_solve((c, lower), b)))
+    with pytest.raises(ValueError, match="the same for the whole batch"):
+        shoal.cho_solve((c, [True, False]), b)

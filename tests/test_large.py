@@ -126,6 +126,15 @@ def test_svd_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratch
     assert every_matrix_passes(svd_ratios, EIGH_LIMIT, a, *results)
 
 
+@pytest.mark.parametrize(("batch", "rows", "n"), [(2_000_003, 11, 11), (17, 330_000, 13)])
+def test_svd_in_parts_whose_matrices_are_no_multiple_of_16_bytes(gpu_torch, batch, rows, n):
+    torch = gpu_torch
+    skip_without(torch, 8)
+    a, b = torch.randn(batch, rows, n, device="cuda"), torch.randn(batch, rows, 1, device="cuda")
+    assert every_matrix_passes(svd_ratios, EIGH_LIMIT, a, *shoal.svd(a, False))
+    assert every_matrix_passes(lstsq_ratios, LIMIT, a, b, *shoal.lstsq(a, b)[:2])
+
+
 def test_lstsq_of_650_000_160x7_within_its_scratch(gpu_torch):
     torch = gpu_torch
     skip_without(torch, 8)

@@ -14,7 +14,7 @@ from tests.matrices import LAYOUTS, TYPES, all_nan, cases, families_of_any_rank,
 
 SOME_SHAPES = [(3, 5), (8, 5), (20, 13), (13, 20), (160, 7), *in_type(np.float64, (92, 100))]
 SHAPES = [1, 3, (5, 1), (1, 5), 33, *SOME_SHAPES]
-SHAPES += in_type(np.float32, 9, 10, (41, 3), (42, 3), 64, 65, (600, 20), 210)
+SHAPES += in_type(np.float32, 9, 10, (33, 3), (34, 3), 64, 65, (600, 20), 210)
 SHAPES += in_type(np.complex64, 170) + in_type(np.complex64, 45, 46, on_gpu=False)
 
 
@@ -134,6 +134,34 @@ def test_default_and_extreme_cutoffs(backend, case):
         assert not x.any()
         assert not rank.any()
         assert (residuals == case.rows).all()
+
+
+@pytest.mark.only("cpu", "cuda")
+def test_a_long_fit_in_single_precision_keeps_its_rank(backend):
+    a = np.vander(np.linspace(0, 1, 300_000, dtype=np.float32), 4).astype(np.float32)
+    x, _, rank, _ = shoal.lstsq(a, a @ np.float32([1, 2, 3, 4]))
+    assert rank == 4
+    assert_allclose(x, [1, 2, 3, 4], rtol=0.01)
+
+
+@cases(lstsq=SOME_SHAPES)
+def test_scales_at_the_ends_of_the_range_change_only_the_scale(backend, case):
+    """Whole numbers times a power of two are exact, even where they are subnormal."""
+    limits = np.finfo(case.dtype)
+    a, b = (normal((1, case.rows, k), case.dtype, k).round() for k in (case.columns, 2))
+    ups = np.ldexp(limits.dtype.type(1), [0, limits.maxexp - 3, limits.minexp - 10])[:, None, None]
+    x, _, rank, _ = shoal.lstsq(a * ups, b * ups, check=True)
+    assert (rank == rank[0]).all()
+    assert_close(x, x[:1], case, 1)
+
+
+@pytest.mark.only("cuda")
+def test_the_batch_changes_no_bits_of_many_right_hand_sides(backend):
+    a, b = normal((80, 20, 13), np.float32), normal((80, 20, 1100), np.float32, 1)
+    assert all(
+        same_bits(few, many[:2])
+        for few, many in zip(shoal.lstsq(a[:2], b[:2]), shoal.lstsq(a, b), strict=True)
+    )
 
 
 @cases(lstsq=SOME_SHAPES)

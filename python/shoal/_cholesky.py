@@ -1,5 +1,7 @@
 """Cholesky factorisation of positive definite matrices, and solves with its factors."""
 
+import numpy as np
+
 from shoal._call import Call
 from shoal._frameworks.base import Array
 from shoal._replay import replayed
@@ -34,8 +36,11 @@ def cho_solve(
             f"cho_solve: c_and_lower is a {type(c_and_lower).__name__}, expected a pair (c, lower)"
         )
     c, lower = c_and_lower
+    choices = np.unique(lower)  # SciPy's cho_factor gives one for each matrix
+    if len(choices) != 1:
+        raise ValueError("cho_solve: lower must be the same for the whole batch")
     call = Call("cho_solve", c=c, b=b)
     if check_finite:
         call.require_finite()
-    results = call.solve([call.square("c")], (int(bool(lower)),), overwrite_b, check or return_info)
+    results = call.solve([call.square("c")], (int(bool(choices[0])),), overwrite_b, check or return_info)
     return call.finish(*results, check, return_info)

@@ -44,8 +44,8 @@ def svd(
 ) -> Array:
     """`(U, S, Vh)` with A = U diag(S) Vh, or without `compute_uv` S alone.
 
-    The values descend. U and Vh are orthonormal at any rank, and square with `full_matrices`. The largest
-    entry of each row of Vh is real and positive.
+    The values descend. U and Vh are orthonormal at any rank, and square with `full_matrices`. Each row of
+    Vh follows the sign rule of `eigh`.
     """
     if not compute_uv:
         return svdvals(a, check=check, return_info=return_info)
@@ -81,7 +81,7 @@ def pinv(
     """The pseudo-inverse of each m×n matrix.
 
     Singular values up to `rcond`, or `rtol`, times the largest count as zero. The default is max(m, n) times
-    the type's epsilon.
+    the type's epsilon, but at most 2**-12.
     """
     call = Call("pinv", a=a)
     if rcond is not None and rtol is not None:

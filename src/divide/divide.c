@@ -16,10 +16,10 @@ static int threads_on_chip(const gpu_device *gpu, int n, i64 bytes) {
 
 divider divider_for(const gpu_device *gpu, shoal_type type, int n, int batch_dims, bool singular,
                     bool vectors) {
+    n = MAX(n, 1); /* an empty matrix is never launched */
     const int number_bytes = type_size(real_type(type)), sets = vectors * (1 + singular);
     const i64 bytes = merge_bytes(n, singular, sets, number_bytes);
-    const bool on_chip =
-        n > 0 && n <= MOST_ON_CHIP && ROUND_UP(n, gpu->warp) / n * bytes <= gpu->shared_bytes;
+    const bool on_chip = n <= MOST_ON_CHIP && ROUND_UP(n, gpu->warp) / n * bytes <= gpu->shared_bytes;
     const int threads = on_chip ? threads_on_chip(gpu, n, bytes) : MOST_THREADS,
               teams = on_chip ? threads / n : 1;
     const int registers = n > 32 ? 56 + merge_chunk(n) * number_bytes / 4 : 32 + 6 * number_bytes;

@@ -1,6 +1,7 @@
 /* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
 #include "device/openblas.h"
 #include "kernel/host_copy.h"
+#include "svd/rescale.h"
 #include "svd/scratch_holding.h"
 
 #if IS_COMPLEX
@@ -56,35 +57,37 @@ static void pseudo_invert(holding h, svd_form form, real down) {
         for (int i = 0; i < form.rows; i++) *at(h.a, i, j) = scaled(conjugated(*at(h.a, i, j)), down);
 }
 
-/* x = conj(W) S⁻¹ c and b -= U c, where c = Uᴴ b for the columns of U that count. */
-static void solve_columns(holding h, svd_form form, view c, int columns, real down, int rank) {
+/* conj(x) = W S⁻¹ conj(c) and b -= U c, where c = Uᴴ b for the columns of U that count. */
+static void solve_columns(holding h, svd_form form, view c, int columns, int rank) {
     const view u = side_view(h, side_of_u(form)), w = side_view(h, side_of_w(form));
     const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
     multiply("CN", 1, u, h.b, 0, c, form.n, columns, equations);
     multiply("NN", -1, u, c, 1, h.b, equations, columns, rank);
     for (int j = 0; j < columns; j++)
-        for (int k = 0; k < form.n; k++)
-            *at(c, k, j) = conjugated(scaled(scaled(scaled(*at(c, k, j), (real)(k < rank)), down), h.e[k]));
+        for (int k = 0; k < form.n; k++) *at(c, k, j) = conjugated(scaled(*at(c, k, j), h.e[k]));
     multiply("NN", 1, w, c, 0, h.x, unknowns, columns, form.n);
-    conjugate_all(transposed(h.x), columns, unknowns);
 }
 
-static void store_solutions(const svd_job *job, i64 index, holding h, view c, real down, int rank) {
+static void store_solutions(const svd_job *job, i64 index, holding h, view c, real up, int rank) {
     const svd_form form = job->form;
-    const int equations = side_rows(form, side_of_u(form));
+    const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
     const view b = view_of(&job->batch, &job->b, index), x = view_of(&job->batch, &job->x, index);
     for (i64 first = 0; first < job->right_hand_sides; first += form.chunk) {
         const int columns = (int)MIN(form.chunk, job->right_hand_sides - first);
         copy_in(h.b, from(b, 0, first), equations, columns);
-        if (rank >= 0) solve_columns(h, form, c, columns, down, rank);
-        copy_out_unless(rank < 0, from(x, 0, first), h.x, side_rows(form, side_of_w(form)), columns);
+        real ups[WIDEST_CHUNK];
+        for (int j = 0; j < columns; j++) ups[j] = scale_column(from(h.b, 0, j), equations);
+        if (rank >= 0) solve_columns(h, form, c, columns, rank);
         for (int j = 0; j < columns; j++) {
-            double squares = 0; /* only rounding, if U is square and all of it counts */
-            for (int i = 0; i < equations; i++)
-                squares += square_of(scaled(*at(h.b, i, j), (real)(rank != equations)));
+            double squares = 0;
+            for (int i = 0; i < equations; i++) squares += square_of(*at(h.b, i, j));
             *(real *)element_at(&job->batch, &job->residuals, index, 0, first + j) =
-                rank < 0 ? real_nan() : (real)squares;
+                rank < 0 ? real_nan()
+                         : unscaled_residual((real)squares * residual_weight(rank, equations), ups[j]);
+            for (int i = 0; i < unknowns; i++)
+                *at(h.x, i, j) = unscaled_solution(conjugated(*at(h.x, i, j)), up, ups[j]);
         }
+        copy_out_unless(rank < 0, from(x, 0, first), h.x, unknowns, columns);
     }
 }
 
@@ -109,7 +112,7 @@ static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scal
         if (!info) pseudo_invert(h, form, m.by.down);
         copy_out_unless(info, view_of(&job->batch, &job->x, index), h.a, form.rows, form.n);
     } else if (form.task == LEAST_SQUARES) {
-        store_solutions(job, index, h, spare, m.by.down, rank);
+        store_solutions(job, index, h, spare, m.by.up, rank);
     }
 }
 

@@ -7,7 +7,7 @@
 #include "svd/run.h"
 #include "svd/stages.h"
 
-enum { MERGES, REFLECTORS, SIDES, COMPRESSED = SIDES + 2, DIAGONALS = COMPRESSED + 2, ROOMS };
+enum { MERGES, REFLECTORS, SIDES, COMPRESSED = SIDES + 2, DIAGONALS = COMPRESSED + 2, UPS, ROOMS };
 
 /* `job` is for the matrices that compressing leaves, if the plan has that, and `tall` for the caller's. */
 typedef struct {
@@ -16,6 +16,7 @@ typedef struct {
     svd_plan plan;
     svd_job job, tall;
     divider divide;
+    int alignment; /* ALIGNED if rooms and parts start at multiples of 16 bytes, and otherwise 0 */
     char *rooms[ROOMS];
 } pipeline;
 
@@ -33,6 +34,9 @@ static i64 room_bytes(const pipeline *p, int room) {
         return p->plan.compressing.threads
                    ? form.rows * (room == COMPRESSED ? n : p->job.right_hand_sides) * size
                    : 0;
+    if (room == UPS)
+        return p->plan.compressing.threads ? (1 + p->job.right_hand_sides) * type_size(real_type(p->type))
+                                           : 0;
     if (p->plan.regime == LANE) return 0;
     if (room == MERGES) return p->divide.scratch_bytes;
     if (room == DIAGONALS) return 2 * n * type_size(real_type(p->type));
@@ -49,7 +53,7 @@ static int keep_in_room(const pipeline *p, int room, int rows, operand *array) {
     i64 step = room_bytes(p, room);
     *array = (operand){p->rooms[room] - p->job.part.first * step, size, rows * size, {0}};
     for (int d = batch->dims - 1; d >= 0; step *= batch->extent[d--]) array->batch_step[d] = step;
-    return COLUMN_MAJOR | PACKED | ALIGNED;
+    return COLUMN_MAJOR | PACKED | p->alignment;
 }
 
 static shoal_status compress(pipeline *p) {
@@ -61,11 +65,10 @@ static shoal_status compress(pipeline *p) {
                         compressing_stage(p->context->gpu, p->type, &p->tall, p->plan.compressing), &p->tall);
 }
 
-static shoal_status run_part(pipeline *p) {
+static shoal_status decompose(pipeline *p) {
     const shoal_context *context = p->context;
     svd_job *job = &p->job;
     const svd_form form = job->form;
-    if (p->plan.compressing.threads) TRY(compress(p));
     if (p->plan.regime == LANE) return launch_stage(context, lane_stage(p->type, job, p->plan), job);
     for (int side = 0; keeps_sides(form) && side < 2; side++)
         job->form.side_layouts[side] =
@@ -94,11 +97,15 @@ static shoal_status run_parts(pipeline *p, i64 most, char *scratch) {
     svd_relay *part = &p->job.part;
     for (int room = 0; room < ROOMS; scratch += most * room_bytes(p, room++)) p->rooms[room] = scratch;
     *part = (svd_relay){.compressed = {p->rooms[COMPRESSED], p->rooms[COMPRESSED + 1]},
+                        p->rooms[UPS],
                         p->rooms[REFLECTORS],
                         p->rooms[DIAGONALS]};
     for (; part->first < p->job.batch.count; part->first += most) {
         part->count = MIN(most, p->job.batch.count - part->first);
-        TRY(run_part(p));
+        if (p->plan.compressing.threads) TRY(compress(p));
+        TRY(decompose(p));
+        if (p->plan.compressing.threads)
+            TRY(launch_stage(p->context, rescaling_stage(p->type, &p->job), &p->job));
     }
     return SHOAL_OK;
 }
@@ -117,8 +124,9 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
     if (plan.compressing.threads) p.job.form = compressed_form(job->form);
     i64 each = 0;
     for (int room = 0; room < ROOMS; room++) each += room_bytes(&p, room);
-    /* With parts of whole fours, rooms and parts start at multiples of 16 bytes, as aligned tiles need. */
-    const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1;
+    const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1; /* whole fours are multiples of 16 bytes */
+    p.alignment = grain == 4 ? ALIGNED : 0;
+    for (int side = 0; side < 2; side++) p.job.form.side_layouts[side] &= ~ALIGNED | p.alignment;
     const i64 most = grain * part_within_cap(CEIL_DIV(job->batch.count, grain), grain * each);
     const i64 bytes = MAX(most * each, 16);
     void *scratch = NULL;

@@ -4,11 +4,12 @@
 #include "kernel/team.h"
 #include "svd/rank.h"
 #include "svd/relay.h"
+#include "svd/rescale.h"
 
 typedef struct {
     view u, w;
     const scalar *inverses; /* of the scaled values */
-    real down;
+    scaling by;
     int equations, unknowns, n, rank;
 } decomposition;
 
@@ -19,48 +20,72 @@ INLINE int lanes_for(i64 sums) {
     return lanes;
 }
 
-/* c = Uᴴ b, for the columns of U that count. */
-INLINE void project(decomposition d, view b, view c, int columns) {
-    const int lanes = lanes_for((i64)d.n * columns), lane = thread_index() % lanes;
-    ROLLED_FOR (i64 first = 0; first < (i64)d.n * columns; first += THREADS / lanes) {
-        const i64 e = first + thread_index() / lanes;
-        const int k = (int)(columns == 1 ? e : e / columns), j = (int)(e - (i64)k * columns);
-        scalar sum = scalar_of(0);
-        FOR_BY_4 (int i = lane; k < d.n && i < d.equations; i += lanes)
-            sum = plus_inner(sum, *at(d.u, i, k), *at(b, i, j));
-        sum = lanes_scalar_sum(sum, lanes);
-        if (k < d.n && lane == 0) *at(c, k, j) = scaled(sum, (real)(k < d.rank));
+/* Some right-hand sides, which are read times `downs`. How their sums are shared out depends only on the
+ * call. */
+typedef struct {
+    view b, c, x;
+    real *downs, *ups;
+    int count, projecting_lanes, column_lanes;
+} chunk;
+
+INLINE scalar b_at(chunk s, int i, int j) { return scaled(*at(s.b, i, j), s.downs[j]); }
+
+INLINE void choose_scalings(decomposition d, chunk s) {
+    const int lanes = s.column_lanes, lane = thread_index() % lanes;
+    ROLLED_FOR (int first = 0; first < s.count; first += THREADS / lanes) {
+        const int j = first + thread_index() / lanes;
+        real largest = 0;
+        FOR_BY_4 (int i = lane; j < s.count && i < d.equations; i += lanes)
+            largest = larger(largest, largest_part(*at(s.b, i, j)));
+        const scaling by = scaling_for(lanes_largest(largest, lanes));
+        if (j >= s.count || lane > 0) continue;
+        s.downs[j] = by.down;
+        s.ups[j] = by.up;
     }
     barrier();
 }
 
-/* |b - U c|². If U is square and all of it counts, that is only rounding. */
-INLINE void store_residuals(const svd_job *job, i64 index, decomposition d, view b, view c, i64 left,
-                            int columns) {
-    const int lanes = lanes_for(columns), lane = thread_index() % lanes;
-    ROLLED_FOR (int first = 0; first < columns; first += THREADS / lanes) {
+/* c = Uᴴ b, for the columns of U that count. */
+INLINE void project(decomposition d, chunk s) {
+    const int lanes = s.projecting_lanes, lane = thread_index() % lanes;
+    ROLLED_FOR (i64 first = 0; first < (i64)d.n * s.count; first += THREADS / lanes) {
+        const i64 e = first + thread_index() / lanes;
+        const int k = (int)(s.count == 1 ? e : e / s.count), j = (int)(e - (i64)k * s.count);
+        scalar sum = scalar_of(0);
+        FOR_BY_4 (int i = lane; k < d.n && i < d.equations; i += lanes)
+            sum = plus_inner(sum, *at(d.u, i, k), b_at(s, i, j));
+        sum = lanes_scalar_sum(sum, lanes);
+        if (k < d.n && lane == 0) *at(s.c, k, j) = scaled(sum, (real)(k < d.rank));
+    }
+    barrier();
+}
+
+/* |b - U c|² */
+INLINE void store_residuals(decomposition d, chunk s, char *residuals, i64 step) {
+    const int lanes = s.column_lanes, lane = thread_index() % lanes;
+    ROLLED_FOR (int first = 0; first < s.count; first += THREADS / lanes) {
         const int j = first + thread_index() / lanes;
         real squares = 0;
-        ROLLED_FOR (int i = lane; j < columns && i < d.equations; i += lanes) {
-            scalar rest = *at(b, i, j);
-            FOR_BY_4 (int k = 0; k < d.n; k++) rest = minus_product(rest, *at(d.u, i, k), *at(c, k, j));
-            squares = plus_square(squares, scaled(rest, (real)(d.rank != d.equations)));
+        ROLLED_FOR (int i = lane; j < s.count && i < d.equations; i += lanes) {
+            scalar rest = b_at(s, i, j);
+            FOR_BY_4 (int k = 0; k < d.n; k++) rest = minus_product(rest, *at(d.u, i, k), *at(s.c, k, j));
+            squares = plus_square(squares, rest);
         }
-        squares = lanes_sum(squares, lanes);
-        if (j < columns && lane == 0)
-            *(real *)element_at(&job->batch, &job->residuals, index, 0, left + j) =
-                d.rank < 0 ? real_nan() : squares;
+        squares = lanes_sum(squares, lanes) * residual_weight(d.rank, d.equations);
+        if (j < s.count && lane == 0)
+            *(real *)(residuals + j * step) = d.rank < 0 ? real_nan() : unscaled_residual(squares, s.ups[j]);
     }
 }
 
 /* x = conj(W) S⁻¹ c */
-INLINE void store_solutions(decomposition d, view c, view x, int columns) {
-    ROLLED_FOR (walk e = start_walk(d.unknowns, columns); walking(e); e = advanced(e)) {
+INLINE void store_solutions(decomposition d, chunk s) {
+    ROLLED_FOR (walk e = start_walk(d.unknowns, s.count); walking(e); e = advanced(e)) {
         scalar sum = scalar_of(0);
         FOR_BY_4 (int k = 0; k < d.n; k++)
-            sum = plus_inner(sum, *at(d.w, e.row, k),
-                             scaled(scaled(*at(c, k, e.column), d.down), real_part(d.inverses[k])));
-        *at(x, e.row, e.column) = d.rank < 0 ? scalar_nan() : sum;
+            sum =
+                plus_inner(sum, *at(d.w, e.row, k), scaled(*at(s.c, k, e.column), real_part(d.inverses[k])));
+        *at(s.x, e.row, e.column) =
+            d.rank < 0 ? scalar_nan() : unscaled_solution(sum, d.by.up, s.ups[e.column]);
     }
     barrier();
 }
@@ -72,7 +97,7 @@ INLINE void store_inverse(decomposition d, view x) {
         FOR_BY_4 (int k = 0; k < d.n; k++)
             sum = plus_product(sum, scaled(*at(d.w, e.row, k), real_part(d.inverses[k])),
                                *at(d.u, e.column, k));
-        *at(x, e.row, e.column) = d.rank < 0 ? scalar_nan() : scaled(conjugated(sum), d.down);
+        *at(x, e.row, e.column) = d.rank < 0 ? scalar_nan() : scaled(conjugated(sum), d.by.down);
     }
 }
 
@@ -85,7 +110,7 @@ INLINE void run(const svd_job *job, i64 block) {
     decomposition d = {view_of(&job->batch, &job->sides[u], index),
                        view_of(&job->batch, &job->sides[w], index),
                        array_after(r, TAUS),
-                       n ? scaling_for(values[2 * (i64)n - 1]).down : 1,
+                       scaling_for(n ? values[2 * (i64)n - 1] : 1),
                        side_rows(form, u),
                        side_rows(form, w),
                        n,
@@ -100,13 +125,23 @@ INLINE void run(const svd_job *job, i64 block) {
         return;
     }
     if (thread_index() == 0) store_info(&job->batch, &job->rank, index, d.rank);
-    ROLLED_FOR (i64 left = 0; left < job->right_hand_sides; left += MAX(form.rows, 1)) {
-        const int columns = (int)MIN(job->right_hand_sides - left, MAX(form.rows, 1));
-        const view b = from(view_of(&job->batch, &job->b, index), 0, left),
-                   c = make_view(r.a.data, columns, 1);
-        project(d, b, c, columns);
-        store_residuals(job, index, d, b, c, left, columns);
-        store_solutions(d, c, from(x, 0, left), columns);
+    const int width = MIN(MAX(form.rows, 1), THREADS);
+    const i64 typical = MIN(job->all_right_hand_sides, width);
+    ROLLED_FOR (i64 left = 0; left < job->right_hand_sides; left += width) {
+        const int count = (int)MIN(job->right_hand_sides - left, width);
+        const chunk s = {from(view_of(&job->batch, &job->b, index), 0, left),
+                         make_view(r.a.data, count, 1),
+                         from(x, 0, left),
+                         (real *)shared_memory(),
+                         (real *)shared_memory() + THREADS,
+                         count,
+                         lanes_for(n * typical),
+                         lanes_for(typical)};
+        choose_scalings(d, s);
+        project(d, s);
+        store_residuals(d, s, element_at(&job->batch, &job->residuals, index, 0, left),
+                        job->residuals.column_step);
+        store_solutions(d, s);
     }
 }
 

@@ -6,6 +6,7 @@
 
 enum { VALUES_ALONE, DECOMPOSE, PSEUDO_INVERT, LEAST_SQUARES };
 enum { LONG_SIDE, SHORT_SIDE };
+enum { WIDEST_CHUNK = 256 }; /* of right-hand sides */
 
 /* The part of a job that GPU kernels are compiled for. */
 typedef struct {
@@ -20,6 +21,7 @@ typedef struct {
 typedef struct {
     i64 first, count;
     char *compressed[2]; /* A and B, as gpu_compress.c leaves them */
+    char *ups;           /* what undoes its scaling: of A, and of each column of B */
     char *reflectors;    /* for each matrix, as in memory.h */
     char *diagonals;     /* as in divide/job.h */
     int side;            /* whose reflectors are being applied */
@@ -32,6 +34,7 @@ typedef struct {
     batch_shape batch;
     operand a, values, sides[2], b, x, residuals, rank, info;
     i64 right_hand_sides;
+    i64 all_right_hand_sides; /* of the call, of which this job may have a span */
     double rcond;
     svd_relay part;
 } svd_job;

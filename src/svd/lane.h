@@ -1,6 +1,7 @@
 /* The SVD family with a matrix in each lane: a GPU thread or a SIMD lane. */
 #pragma once
 #include "svd/lane_bidiagonal.h"
+#include "svd/rescale.h"
 
 /* Adding 0 makes every zero +0, so that idle sweeps for a neighbour's sake leave no trace. */
 INLINE scalar settled(scalar z, mask failed) { return choose(failed, scalar_nan(), added(z, scalar_of(0))); }
@@ -19,37 +20,38 @@ INLINE void pseudo_invert(holding h, svd_form form, real down, mask failed) {
 }
 
 /* x = conj(W) S⁻¹ Uᴴ b for one column, and |b - U Uᴴ b|² over the columns of U that count. */
-INLINE real solve_column(holding h, svd_form form, int column, real down, integer rank) {
+INLINE real solve_column(holding h, svd_form form, int column, real up, integer rank) {
     const view u = side_view(h, side_of_u(form)), w = side_view(h, side_of_w(form));
     const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
+    const real b_up = scale_column(from(h.b, 0, column), equations);
     SIZED_FOR (int k = 0; k < form.n; k++) {
         scalar sum = scalar_of(0);
         SIZED_FOR (int i = 0; i < equations; i++) sum = plus_inner(sum, *at(u, i, k), *at(h.b, i, column));
         h.c[k] = scaled(sum, select_real(rank > k, real_of(1), real_of(0)));
     }
-    const real presence = select_real(rank == equations, real_of(0), real_of(1)); /* else only rounding */
+    const real presence = residual_weight(rank, equations);
     real squares = real_of(0);
     SIZED_FOR (int i = 0; i < equations; i++) {
         scalar rest = *at(h.b, i, column);
         SIZED_FOR (int k = 0; k < form.n; k++) rest = minus_product(rest, *at(u, i, k), h.c[k]);
         squares = plus_square(squares, scaled(rest, presence));
     }
-    SIZED_FOR (int k = 0; k < form.n; k++) h.c[k] = scaled(scaled(h.c[k], down), h.e[k]);
+    SIZED_FOR (int k = 0; k < form.n; k++) h.c[k] = scaled(h.c[k], h.e[k]);
     SIZED_FOR (int i = 0; i < unknowns; i++) {
         scalar sum = scalar_of(0);
         SIZED_FOR (int k = 0; k < form.n; k++) sum = plus_inner(sum, *at(w, i, k), h.c[k]);
-        *at(h.x, i, column) = settled(sum, rank < 0);
+        *at(h.x, i, column) = settled(unscaled_solution(sum, up, b_up), rank < 0);
     }
-    return select_real(rank < 0, real_nan(), squares);
+    return select_real(rank < 0, real_nan(), unscaled_residual(squares, b_up));
 }
 
-INLINE void store_solutions(const svd_job *job, svd_form form, group g, holding h, real down, integer rank) {
+INLINE void store_solutions(const svd_job *job, svd_form form, group g, holding h, real up, integer rank) {
     ROLLED_FOR (i64 first = 0; first < job->right_hand_sides; first += form.chunk) {
         const int present = (int)MIN(form.chunk, job->right_hand_sides - first);
         const int width = working_width(form.chunk, present);
         load_columns(g, &job->b, form.b_layout, h.b, side_rows(form, side_of_u(form)), width, first, present);
         SIZED_FOR (int j = 0; j < width; j++) {
-            const real squares = solve_column(h, form, j, down, rank);
+            const real squares = solve_column(h, form, j, up, rank);
             operand residual = job->residuals;
             residual.data += MIN(first + j, job->right_hand_sides) * residual.column_step;
             if (j < present) store_real(g, &residual, squares);
@@ -79,7 +81,7 @@ INLINE void store_results(const svd_job *job, svd_form form, group g, holding h,
         pseudo_invert(h, form, m.by.down, failed);
         store_matrices(g, &job->x, form.x_layout, h.a, form.rows, form.n, NO_PREFETCH);
     } else if (form.task == LEAST_SQUARES) {
-        store_solutions(job, form, g, h, m.by.down, rank);
+        store_solutions(job, form, g, h, m.by.up, rank);
     }
 }
 

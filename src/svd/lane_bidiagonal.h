@@ -42,9 +42,10 @@ INLINE real scale_bidiagonal(holding h, int n, real *norm) {
     return by.up;
 }
 
-/* A sweep chases a bulge from row `start`, below which nothing splits B, down to the bottom. A lane that has
-   converged starts at the bottom, and so gets only identities. Where the diagonal has a zero the sweep has no
-   shift, in Demmel and Kahan's form, which brings the zero to the bottom and splits it off. */
+/* A sweep chases a bulge from row `start`, below which nothing splits B, down to the bottom. A lane that is
+   not `active` splits everywhere, starts at the bottom, and so gets only identities. Where the diagonal has a
+   zero the sweep has no shift, in Demmel and Kahan's form, which brings the zero to the bottom and splits it
+   off. */
 typedef struct {
     integer start;
     mask singular;
@@ -62,7 +63,7 @@ INLINE real picked(const real *x, int length, int i) {
 }
 
 INLINE sweep start_sweep(holding h, int n, int bottom, mask active, real negligible) {
-    sweep s = {integer_of(0), active & (negligible < 0), real_of(0), real_of(0), real_of(0), real_of(0)};
+    sweep s = {integer_of(0), (mask)integer_of(0), real_of(0), real_of(0), real_of(0), real_of(0)};
     SIZED_FOR (int i = 0; i < n - 1; i++) {
         if (i == bottom) break;
         const mask coupled = active & (absolute(h.e[i]) > negligible);

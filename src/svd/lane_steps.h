@@ -42,6 +42,15 @@ INLINE measures scale_matrix(view a, int rows, int columns) {
     return m;
 }
 
+/* The same for a right-hand side. Gives what undoes it. */
+INLINE real scale_column(view b, int rows) {
+    real largest = real_of(0);
+    SIZED_FOR (int i = 0; i < rows; i++) largest = larger(largest, largest_part(*at(b, i, 0)));
+    const scaling by = scaling_for(largest);
+    SIZED_FOR (int i = 0; i < rows; i++) *at(b, i, 0) = scaled(*at(b, i, 0), by.down);
+    return by.up;
+}
+
 INLINE integer info_of(measures m, mask unconverged) {
     return select_integer(m.non_finite, integer_of(NOT_FINITE),
                           select_integer(unconverged, integer_of(NO_CONVERGENCE), integer_of(0)));

@@ -97,10 +97,10 @@ static svd_plan plan_compressing(const gpu_device *gpu, shoal_type type, svd_for
 
 svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, i64 matrices,
                   i64 right_hand_sides) {
-    enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256 };
+    enum { LANE_CHUNK = 16 };
     if (context->gpu) return plan_compressing(context->gpu, type, form, right_hand_sides);
     const i64 threads = allowed_threads(context), n = form.n;
     if (n == 0 || suits_lanes(type, form.rows, form.long_columns, matrices, 144))
         return (svd_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK * (n + 1)};
-    return (svd_plan){BLOCKED, .most_chunk = LAPACK_CHUNK, threads, MAX(LAPACK_CHUNK, 16 * n)};
+    return (svd_plan){BLOCKED, .most_chunk = WIDEST_CHUNK, threads, MAX(WIDEST_CHUNK, 16 * n)};
 }

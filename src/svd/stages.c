@@ -101,13 +101,18 @@ stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int
 }
 
 stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job) {
-    const i64 columns = MAX(job->form.task == PSEUDO_INVERT ? job->form.n : job->right_hand_sides, 1);
+    const i64 columns = MAX(job->form.task == PSEUDO_INVERT ? job->form.n : job->all_right_hand_sides, 1);
     const int threads = job->form.n > 32 || job->form.rows > 512 / columns ? 256 : gpu->warp;
     return (stage){{"svd/gpu_solve.c",
                     threads,
-                    0,
+                    2 * threads * type_size(real_type(type)),
                     blocks_that_fit(64, threads / gpu->warp),
                     job->batch.dims,
                     {{"TYPE", (int)type}, {"TASK", job->form.task}}},
                    1};
+}
+
+stage rescaling_stage(shoal_type type, const svd_job *job) {
+    enum { THREADS = 128 };
+    return (stage){{"svd/gpu_rescale.c", THREADS, 0, 8, job->batch.dims, {{"TYPE", (int)type}}}, THREADS};
 }

@@ -14,3 +14,4 @@ stage compressing_stage(const gpu_device *gpu, shoal_type type, const svd_job *j
 stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan);
 stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int side, team_plan team);
 stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job);
+stage rescaling_stage(shoal_type type, const svd_job *job);

@@ -6,6 +6,9 @@
 #include "core/spans.h"
 #include "svd/run.h"
 
+/* Rounding grows more slowly than a side does, and more would cost a long float32 fit its real components. */
+#define LARGEST_DEFAULT_RCOND (1.0 / 4096)
+
 /* A call's arrays. Those that it lacks are NULL. */
 typedef struct {
     int task;
@@ -83,12 +86,12 @@ static shoal_status run(const shoal_context *context, call c) {
     if (isnan(c.rcond)) return fail(SHOAL_INVALID_ARGUMENT, "rcond is NaN");
     TRY(check_floating_matrices("a", c.a));
     TRY(choose_form(c, form));
-    job.right_hand_sides = c.b ? trailing_extent(c.b, 1) : 0;
+    job.right_hand_sides = job.all_right_hand_sides = c.b ? trailing_extent(c.b, 1) : 0;
     TRY(bind_call(context, c, &job));
     const shoal_type type = c.a->type;
     if (c.rcond < 0)
         job.rcond = form->rows * (real_type(type) == SHOAL_F32 ? (double)FLT_EPSILON : DBL_EPSILON);
-    job.rcond = MIN(job.rcond, 1);
+    job.rcond = MIN(job.rcond, c.rcond < 0 ? LARGEST_DEFAULT_RCOND : 1);
     if (form->long_columns == 0 && job.right_hand_sides == 0) form->rows = 0; /* nothing to visit */
     if (job.batch.count == 0 || (form->rows == 0 && !c.b && !job.info.data)) return SHOAL_OK;
 
