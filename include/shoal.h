@@ -154,6 +154,12 @@ shoal_status shoal_solve_triangular(shoal_context *context, shoal_triangle trian
                                     shoal_diagonal diagonal, shoal_array a, shoal_array b, shoal_array x,
                                     shoal_array info);
 
+/* The same, but a matrix that fails gets the Inf and NaN that substitution leads to, as in BLAS, and not all
+   NaN. It needs `info`, and `x` cannot be `b`. */
+shoal_status shoal_trsm(shoal_context *context, shoal_triangle triangle, shoal_transpose op,
+                        shoal_diagonal diagonal, shoal_array a, shoal_array b, shoal_array x,
+                        shoal_array info);
+
 /* A X = B. `x` may be `b`. */
 shoal_status shoal_solve(shoal_context *context, shoal_array a, shoal_array b, shoal_array x,
                          shoal_array info);
@@ -271,6 +277,9 @@ shoal_status shoal_batch_pointers(shoal_context *context, shoal_array a, void **
    2. Any dimensions before that line up with the leading ones of `result`, and may be 1 to be shared. Along
    the rest of `result`, in row-major order, each key gives its values from number `offset` on. A stream has
    2^64 of them. The type of `result` chooses the type that is drawn.
+
+   Where there is an `offset`, other than in Bernoulli's high mode, keys may have 4 words. The last two are
+   then the high and low words of that key's own offset, which is added modulo 2^64.
 
    A function whose name ends in "each" takes arrays in place of numbers, which broadcast to `result`. */
 

@@ -29,11 +29,12 @@ CONSTANTS = {
     ),
     "divide": ("THREADS=256", "SINGULAR=1 SETS=2", "SINGULAR=0 SETS=1"),
     "random": (
-        "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0",
+        "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0 KEY_OFFSETS=1",
         "TASK=7 PART_BYTES=4",
         "TASK=4 PART_BYTES=8",
     ),
     "vbe": ("THREADS=256", "", ""),
+    "triangular": ("THREADS=256", "", ""),
     "pointers": ("THREADS=256", "", ""),
     "syrk": (
         "THREADS=64 MIRRORS=1 READS_C=1 DEPTH=5 C_LAYOUT=0 "

@@ -7,6 +7,7 @@ import numpy as np
 
 import shoal
 from shoal._frameworks import adapter_for
+from shoal._frameworks.base import Input, Output
 from tests.backends import Mirror
 
 SOURCES = Path(__file__).parents[1] / "src"
@@ -18,12 +19,20 @@ def fill_pointers():
     context.call("batch_pointers", a.view, pointers.view.data)
 
 
+def trsm(a, b, lower=True, op=0, unit=False):
+    """`(x, info)` from the C function that has no Python one."""
+    outputs = [Output(b.shape, b.dtype.name), Output(b.shape[:-2], "int32")]
+    inputs = [Input("a", a, 2), Input("b", b, 2)]
+    return adapter_for("numpy").run("trsm", (int(lower), op, int(unit)), inputs, outputs, None)
+
+
 # Each is given a function that makes a batch of matrices, square unless it is given two sides.
 FAMILIES = {
     "lu in lanes": lambda matrices: shoal.solve(matrices(3), matrices(3, 1)),
     "lu in teams": lambda matrices: shoal.inv(matrices(12)),
     "lu in teams of several warps": lambda matrices: shoal.lu_factor(matrices(66, 68)),
     "lu in blocks": lambda matrices: shoal.solve(matrices(300), matrices(300, 1)),
+    "trsm": lambda matrices: trsm(matrices(3), matrices(3, 1)),
     "permutations": lambda _: shoal.pivots_to_permutation(np.zeros((2, 5), np.int32), 5),
     "qr in lanes": lambda matrices: shoal.qr(matrices(3)),
     "qr in teams": lambda matrices: shoal.qr(matrices(40, 4)),

@@ -44,6 +44,7 @@ OPERATIONS = {
     "pivots_to_permutation": Signature((), 2),
     "lu_solve": Signature((c_int,), 5),
     "solve_triangular": Signature((c_int, c_int, c_int), 4),
+    "trsm": Signature((c_int, c_int, c_int), 4),
     "solve": Signature((), 4),
     "inv": Signature((), 3),
     "det": Signature((), 3),

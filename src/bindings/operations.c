@@ -26,6 +26,10 @@ static shoal_status solve_triangular(shoal_context *context, const shoal_call *c
     return shoal_solve_triangular(context, integer(c, 0), integer(c, 1), integer(c, 2), c->array[0],
                                   c->array[1], c->array[2], c->array[3]);
 }
+static shoal_status trsm(shoal_context *context, const shoal_call *c) {
+    const shoal_array *x = c->array;
+    return shoal_trsm(context, integer(c, 0), integer(c, 1), integer(c, 2), x[0], x[1], x[2], x[3]);
+}
 static shoal_status solve(shoal_context *context, const shoal_call *c) {
     return shoal_solve(context, c->array[0], c->array[1], c->array[2], c->array[3]);
 }
@@ -145,6 +149,7 @@ static const struct {
                   {"pivots_to_permutation", pivots_to_permutation},
                   {"lu_solve", lu_solve},
                   {"solve_triangular", solve_triangular},
+                  {"trsm", trsm},
                   {"solve", solve},
                   {"inv", inv},
                   {"det", det},

@@ -7,8 +7,8 @@
 
 /* A job's arrays, each with a scalar for every element of the batch. */
 typedef struct {
-    argument list[6];
-    shoal_array views[6];
+    argument list[7];
+    shoal_array views[7];
     int count;
 } bindings;
 
@@ -19,10 +19,13 @@ static void add(bindings *b, const char *name, shoal_array view, argument_role r
     b->count++;
 }
 
-/* Keys are taken a word at a time, with extents of 1 after their own dimensions, up to `dims`. */
+/* Keys are taken a word at a time, with extents of 1 after their own dimensions, up to `dims`. With
+   `offset` they have two more words, which are bound to it. */
 static shoal_status add_keys(const shoal_context *context, bindings *b, const char *name,
-                             const shoal_array *keys, argument_role role, int dims, operand bound[2]) {
-    TRY(check_argument(context, &(argument){name, keys, role, VECTORS, SHOAL_U32, 2, 1, NULL, NULL}));
+                             const shoal_array *keys, argument_role role, int dims, operand bound[2],
+                             operand *offset) {
+    const int length = offset ? 4 : 2;
+    TRY(check_argument(context, &(argument){name, keys, role, VECTORS, SHOAL_U32, length, 1, NULL, NULL}));
     shoal_array words = *keys;
     const int last = keys->ndim - 1;
     i64 word_stride = 0;
@@ -31,9 +34,10 @@ static shoal_status add_keys(const shoal_context *context, bindings *b, const ch
         if (d >= last) words.shape[d] = 1;
     }
     words.ndim = MAX(last, MIN(dims, SHOAL_MAX_DIMS));
-    add(b, name, words, role, SHOAL_U32, &bound[0]);
-    if (!is_empty(keys)) words.data = (u32 *)words.data + word_stride;
-    add(b, name, words, role, SHOAL_U32, &bound[1]);
+    for (int w = 0; w < length; w++) {
+        if (!is_empty(keys)) words.data = (u32 *)keys->data + w * word_stride;
+        add(b, name, words, role, SHOAL_U32, w < 2 ? &bound[w] : &offset[w - 2]);
+    }
     return SHOAL_OK;
 }
 
@@ -67,15 +71,22 @@ static shoal_type build_of(random_call call) {
     return type_size(call.drawn) == 8 ? SHOAL_F64 : SHOAL_F32;
 }
 
+static bool keys_have_offsets(random_call call) {
+    const int last = call.key->ndim - 1;
+    return call.task != BLOCKS && call.task != FINE_BERNOULLI && last >= 0 && last < SHOAL_MAX_DIMS &&
+           call.key->shape[last] == 4;
+}
+
 /* fold_in's keys broadcast as any input does. Elsewhere they line up with the result's leading dimensions. */
 static shoal_status bind_call(const shoal_context *context, random_call call, random_job *job) {
     const int dims = call.result->ndim - (call.result->ndim > 0 && gives_keys(call.task));
     bindings b = {0};
     TRY(check_context(context));
-    TRY(add_keys(context, &b, "key", call.key, INPUT, call.task == BLOCKS ? 0 : dims, job->key));
+    TRY(add_keys(context, &b, "key", call.key, INPUT, call.task == BLOCKS ? 0 : dims, job->key,
+                 job->form.keys_have_offsets ? job->key_offset : NULL));
     for (int p = 0; p < 2; p++) add_parameter(&b, call.parameter[p], p, job);
     if (gives_keys(call.task))
-        TRY(add_keys(context, &b, "result", call.result, OUTPUT, 0, job->result));
+        TRY(add_keys(context, &b, "result", call.result, OUTPUT, 0, job->result, NULL));
     else
         add(&b, "result", *call.result, OUTPUT, call.result->type, &job->result[0]);
     TRY(bind_arguments(context, b.list, b.count, &job->batch));
@@ -94,10 +105,12 @@ shoal_status run_random(const shoal_context *context, random_call call) {
     const int format = call.drawn == SHOAL_F16    ? HALF_FORMAT
                        : call.drawn == SHOAL_BF16 ? BFLOAT_FORMAT
                                                   : FULL_FORMAT;
-    random_job job = {
-        .offset = call.offset,
-        .signed_result = is_signed_integer(type),
-        .form = {.task = call.task, .format = format, .part_bytes = type_size(real_type(type))}};
+    random_job job = {.offset = call.offset,
+                      .signed_result = is_signed_integer(type),
+                      .form = {.task = call.task,
+                               .format = format,
+                               .part_bytes = type_size(real_type(type)),
+                               .keys_have_offsets = keys_have_offsets(call)}};
     TRY(bind_call(context, call, &job));
     if (is_complex(type) && job.batch.count) {
         job.result[1] = job.result[0];
@@ -108,7 +121,7 @@ shoal_status run_random(const shoal_context *context, random_call call) {
 
 shoal_status run_threefry(const shoal_context *context, const shoal_array words[6]) {
     static const char *const names[] = {"k0", "k1", "x0", "x1", "y0", "y1"};
-    random_job job = {.samples = 1, .form = {BLOCKS, FULL_FORMAT, 4, {4, 4}}};
+    random_job job = {.samples = 1, .form = {BLOCKS, FULL_FORMAT, 4, {4, 4}, false}};
     operand *const pairs[] = {job.key, job.parameter, job.result};
     bindings b = {0};
     for (int i = 0; i < 6; i++)

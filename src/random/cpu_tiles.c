@@ -30,11 +30,22 @@ static void blocks_of_one_key(const random_job *job, span s, tile *t) {
     const int task = job->form.task;
     for (int stream = 0; stream < streams_of(task); stream++) {
         const pair key = stream_key(task, key_at(job, s.first), stream, 1);
-        const pair start = counter_of(stream_start(job, task, stream) + sample_of(job, s.first));
+        const pair start = counter_of(stream_start(job, task, stream) +
+                                      key_offset_at(job, job->form, s.first) + sample_of(job, s.first));
         for (int i = 0; i < padded_count(s); i++) {
             const u32 low = start.second + i;
             hold_pair(t, stream, i, threefry(key, pair_of(start.first + (low < start.second), low), 1));
         }
+    }
+}
+
+static void add_key_offsets(const random_job *job, span s, int stream, tile *t) {
+    u64 words[2][TILE];
+    for (int k = 0; k < 2; k++)
+        gather_elements(&job->batch, &job->key_offset[k], 4, s.first, s.count, words[k]);
+    for (int i = 0; i < s.count; i++) {
+        const u64 counter = (u64)t->first[stream][i] << 32 | t->second[stream][i];
+        hold_pair(t, stream, i, counter_of(counter + (words[0][i] << 32 | words[1][i])));
     }
 }
 
@@ -48,6 +59,7 @@ static void set_counters(const random_job *job, span s, int stream, tile *t) {
     i64 sample = sample_of(job, s.first);
     for (int i = 0; i < padded_count(s); i++, sample = sample + 1 < job->samples ? sample + 1 : 0)
         hold_pair(t, stream, i, counter_of(start + sample));
+    if (job->form.keys_have_offsets) add_key_offsets(job, s, stream, t);
 }
 
 INLINE void encrypt_counters(int task, span s, int stream, tile *t) {

@@ -23,7 +23,8 @@ shoal_status run_random_on_gpu(const shoal_context *context, shoal_type build, r
                                             {"FORMAT", form.format},
                                             {"PART_BYTES", form.part_bytes},
                                             {"FIRST_BYTES", form.parameter_bytes[0]},
-                                            {"SECOND_BYTES", form.parameter_bytes[1]}}};
+                                            {"SECOND_BYTES", form.parameter_bytes[1]},
+                                            {"KEY_OFFSETS", form.keys_have_offsets}}};
     const i64 elements = job->batch.count;
     job->chunk = in_lines ? chunk_of(context->gpu, elements) : THREADS * ELEMENTS_OF_A_THREAD;
     const i64 run = in_lines ? job->line : elements;

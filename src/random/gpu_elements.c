@@ -8,7 +8,7 @@ INLINE value value_at(const random_job *job, i64 element) {
                                      (u32)parameter_at(job, compiled_form(), 1, element));
         return draw(from, counter, counter, 0);
     }
-    const i64 sample = sample_of(job, element);
+    const u64 sample = place_of(job, element);
     return draw(from, counter_at(job, 0, sample), counter_at(job, 1, sample), 0);
 }
 

@@ -40,7 +40,7 @@ INLINE void run(const random_job *job, i64 block) {
     const i64 chunks = job->chunks, line = block < chunks ? 0 : block / chunks;
     const i64 start = (block - line * chunks) * job->chunk, first = line * job->line + start;
     const int count = (int)MIN(job->line - start, job->chunk);
-    const i64 sample = sample_of(job, first);
+    const u64 sample = place_of(job, first);
     const source from = source_at(job, first);
 
     char *to[PARTS];

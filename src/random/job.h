@@ -18,6 +18,7 @@ typedef struct {
     int task, format;
     int part_bytes;         /* in the result */
     int parameter_bytes[2]; /* 0 where `constant` stands in for an array */
+    bool keys_have_offsets;
 } random_form;
 
 /* The batch is the result's elements in row-major order. Each run of `samples` of them is one key's stream,
@@ -33,6 +34,7 @@ typedef struct {
     u32 one;
     bool signed_result, signed_parameter[2];
     random_form form;
+    operand key_offset[2]; /* the high and low words that follow a key's own */
 } random_job;
 
 /* How many elements a GPU thread takes where lines are short. */

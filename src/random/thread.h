@@ -4,7 +4,7 @@
 #include "random/value.h"
 
 INLINE random_form compiled_form(void) {
-    const random_form form = {TASK, FORMAT, PART_BYTES, {FIRST_BYTES, SECOND_BYTES}};
+    const random_form form = {TASK, FORMAT, PART_BYTES, {FIRST_BYTES, SECOND_BYTES}, KEY_OFFSETS};
     return form;
 }
 
@@ -31,13 +31,19 @@ typedef struct {
 
 INLINE value draw(source from, pair counter, pair other_counter, u32 ahead) {
     const pair block = threefry_ahead(from.key[0], counter, ahead, from.one);
-    const pair other = streams_of(TASK) > 1 ? threefry_ahead(from.key[1], other_counter, ahead, from.one) : block;
+    const pair other =
+        streams_of(TASK) > 1 ? threefry_ahead(from.key[1], other_counter, ahead, from.one) : block;
     value result;
     UNROLLED_FOR (int part = 0; part < PARTS; part++)
         result.part[part] = value_of(compiled_form(), from.within, block, other, part);
     return result;
 }
 
-INLINE pair counter_at(const random_job *job, int stream, i64 sample) {
+/* The place of an element in its key's stream, counted from the call's offset. */
+INLINE u64 place_of(const random_job *job, i64 element) {
+    return key_offset_at(job, compiled_form(), element) + sample_of(job, element);
+}
+
+INLINE pair counter_at(const random_job *job, int stream, u64 sample) {
     return counter_of(stream_start(job, TASK, stream) + sample);
 }

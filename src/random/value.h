@@ -21,6 +21,12 @@ INLINE pair key_at(const random_job *job, i64 element) {
                    *(const u32 *)matrix_at(&job->batch, &job->key[1], element));
 }
 
+INLINE u64 key_offset_at(const random_job *job, random_form form, i64 element) {
+    if (!form.keys_have_offsets) return 0;
+    return (u64) * (const u32 *)matrix_at(&job->batch, &job->key_offset[0], element) << 32 |
+           *(const u32 *)matrix_at(&job->batch, &job->key_offset[1], element);
+}
+
 INLINE u64 parameter_at(const random_job *job, random_form form, int which, i64 element) {
     if (!form.parameter_bytes[which]) return job->constant[which];
     return load_unsigned(matrix_at(&job->batch, &job->parameter[which], element),
