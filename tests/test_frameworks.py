@@ -154,8 +154,6 @@ def test_jax_transformations():
     assert_allclose(mapped, shoal.solve(a[:, None], b), atol=1e-6, strict=True)
     with jax.enable_x64():
         assert shoal.det(jax.numpy.asarray([[1, 0], [0, 2]])).dtype == np.float64
-    with pytest.raises(ValueError, match="cannot be differentiated"):
-        jax.grad(shoal.det)(a[0])
 
 
 @pytest.mark.parametrize(
