@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from shoal import _frameworks, random
+from shoal._frameworks.base import Input, Output
 from shoal._frameworks.numpy import Adapter
 from tests.backends import is_sanitized
 
@@ -262,3 +263,14 @@ def test_shapes(backend):
     expected = random.randint(KEYS, (16, 2), 0, [5, 500]).reshape(3, *many)
     assert_same(random.randint(KEYS, many, 0, [5, 500]), expected)
     assert_same(random.fold_in(KEY, np.arange(32).reshape(many)), random.split(KEY, many))
+
+
+@pytest.mark.parametrize("count", [3, 300])
+def test_keys_of_four_words_carry_offsets(backend, count):
+    offsets = [0, 2**32 - 7, 2**63 + 5]
+    keys = np.hstack([KEYS, np.uint32([divmod(offset, 2**32) for offset in offsets])])
+    (values,) = backend.run(
+        "random_bits", (5,), [Input("key", keys, 1)], [Output((3, count), "uint32")], None
+    )
+    for key, offset, own in zip(KEYS, offsets, values, strict=True):
+        assert_same(own, random.bits(key, count, offset=offset + 5))

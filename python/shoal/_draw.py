@@ -1,8 +1,10 @@
 """What the random functions share: their arguments as arrays of one framework, and the call itself."""
 
+import importlib
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -23,6 +25,10 @@ def is_number(value: object) -> bool:
     return isinstance(value, numbers.Real)
 
 
+def _is_traced(value: object) -> bool:
+    return package_of(value) == "jax" and isinstance(value, sys.modules["jax"].core.Tracer)
+
+
 def _on_host(value: object) -> Array:
     """Integers take 32 bits if they can, since JAX may have no more."""
     host = np.asanyarray(value)
@@ -40,8 +46,11 @@ def _on_host(value: object) -> Array:
 class Draw:
     """One call. Its arrays go where the first of `values` that belongs to a framework is."""
 
-    def __init__(self, function: str, **values: object) -> None:
+    def __init__(self, function: str, offset: Array = 0, **values: object) -> None:
         self.function = function
+        self.offset = offset if _is_traced(offset) else self.integer("offset", offset, 0, 2**64)
+        if _is_traced(offset):
+            values["offset"] = offset
         owners = [name for name, value in values.items() if package_of(value) not in (None, "numpy")]
         self.owner = owners[0] if owners else next(iter(values))
         self.like = values[self.owner]
@@ -97,8 +106,23 @@ class Draw:
             raise ValueError(f"{self.function}: {name} is {number}, expected {least} to {end - 1}")
         return number
 
-    def offset(self, value: int) -> int:
-        return self.integer("offset", value, 0, 2**64)
+    def _started(self, keys: Array, count: int) -> tuple[Array, int]:
+        """The keys and the C function's offset. JAX compiles that, so there the keys carry it as data."""
+        offset = self.offset
+        if _is_traced(offset):
+            offset = self.array("offset", offset, INTEGERS)
+            if offset.ndim:
+                raise ValueError(f"{self.function}: offset has the shape {offset.shape}, expected a scalar")
+        elif self.package != "jax" or offset == 0:
+            return keys, offset
+        elif offset + count > 2**64:
+            raise ValueError(
+                f"{self.function}: {count} values from offset {offset} pass the stream's end at 2^64"
+            )
+        return importlib.import_module("shoal._jax.streams").keys_from(keys, offset), 0
+
+    def takes_offset(self) -> bool:
+        return _is_traced(self.offset) or self.offset != 0
 
     def shape(self, value: Any) -> Shape:
         extents = value if np.iterable(value) else [value]
@@ -131,7 +155,10 @@ class Draw:
         core: Shape = (),
         **parameters: Array,
     ) -> Array:
-        """Values of `shape` for each key, each value being an array of the shape `core`."""
+        """Values of `shape` for each key, each value being an array of the shape `core`.
+
+        `options` are those that follow the offset.
+        """
         batch = tuple(keys.shape[:-1])
         whole = batch + shape
         for name, array in parameters.items():
@@ -142,8 +169,11 @@ class Draw:
         if len(whole) + len(core) >= MAX_DIMS:
             taken = (math.prod(batch), math.prod(shape))
             keys = keys.reshape(taken[0], 2)
+        keys, start = self._started(keys, math.prod(shape))
         arrays = {"key": keys} | {name: self._aligned(x, whole, taken) for name, x in parameters.items()}
-        return self._run(operation, options, arrays, [Output(taken + core, type_name)], whole + core)[0]
+        return self._run(
+            operation, (start, *options), arrays, [Output(taken + core, type_name)], whole + core
+        )[0]
 
     def blocks(self, operation: str, results: Sequence[Shape], **words: Array) -> list[Array]:
         """The block function of broadcast arrays. `results` are what follows their common shape."""

@@ -28,7 +28,7 @@ GPU_PACKAGES = ("torch", "cupy", "jax")
 def threefry2x32(k0: Array, k1: Array, x0: Array, x1: Array) -> tuple[Array, Array]:
     """The two words of the block for the key (k0, k1) and the counter (x0, x1), which all broadcast."""
     given = {"k0": k0, "k1": k1, "x0": x0, "x1": x1}
-    draw = Draw("threefry2x32", **given)
+    draw = Draw("threefry2x32", 0, **given)
     y0, y1 = draw.blocks("threefry2x32", [(), ()], **{name: draw.words(name, x) for name, x in given.items()})
     return y0, y1
 
@@ -95,29 +95,27 @@ def key(seed: Array, device: Any = None) -> Array:
     return words if device is None else _placed(words, device)
 
 
-def split(key: Array, num: Extents = 2, *, offset: int = 0) -> Array:
+def split(key: Array, num: Extents = 2, *, offset: Array = 0) -> Array:
     """`num` new keys for each key, or an array of them with that shape."""
-    draw = Draw("split", key=key)
-    words = draw.sample(
-        "random_split", (draw.offset(offset),), draw.keys(key), draw.shape(num), "uint32", (2,)
-    )
+    draw = Draw("split", offset, key=key)
+    words = draw.sample("random_split", (), draw.keys(key), draw.shape(num), "uint32", (2,))
     return draw.framework.key_like(words, key)
 
 
 def fold_in(key: Array, data: Array) -> Array:
     """Key number `data` of those that `split` gives. `data` has 32 bits, and broadcasts with the keys."""
     draw = Draw("fold_in", key=key, data=data)
-    if is_number(data) and draw.package != "jax":  # nothing goes to the device; JAX would compile each offset
+    if is_number(data) and draw.package != "jax":  # nothing goes to the device, as it must for JAX
         return split(key, (), offset=draw.integer("data", data, -(2**31), 2**32) % 2**32)
     words = draw.blocks("random_fold_in", [(2,)], key=draw.keys(key), data=draw.words("data", data))[0]
     return draw.framework.key_like(words, key) if package_of(key) else words
 
 
-def bits(key: Array, shape: Extents = (), dtype: Any = None, *, offset: int = 0) -> Array:
+def bits(key: Array, shape: Extents = (), dtype: Any = None, *, offset: Array = 0) -> Array:
     """Uniform unsigned integers."""
-    draw = Draw("bits", key=key)
+    draw = Draw("bits", offset, key=key)
     type_name = draw.result_type(dtype, "uint", UNSIGNED)
-    return draw.sample("random_bits", (draw.offset(offset),), draw.keys(key), draw.shape(shape), type_name)
+    return draw.sample("random_bits", (), draw.keys(key), draw.shape(shape), type_name)
 
 
 def uniform(
@@ -127,36 +125,38 @@ def uniform(
     minval: Array = 0.0,
     maxval: Array = 1.0,
     *,
-    offset: int = 0,
+    offset: Array = 0,
 ) -> Array:
     """Uniform from `minval` up to `maxval`."""
-    draw = Draw("uniform", key=key, minval=minval, maxval=maxval)
-    type_name, start = draw.result_type(dtype, "float", FLOATS), draw.offset(offset)
+    draw = Draw("uniform", offset, key=key, minval=minval, maxval=maxval)
+    type_name = draw.result_type(dtype, "float", FLOATS)
     keys, extents = draw.keys(key), draw.shape(shape)
     if is_number(minval) and is_number(maxval):
-        return draw.sample("random_uniform", (start, float(minval), float(maxval)), keys, extents, type_name)
+        return draw.sample("random_uniform", (float(minval), float(maxval)), keys, extents, type_name)
     low, high = draw.array("minval", minval, REALS, type_name), draw.array("maxval", maxval, REALS, type_name)
-    return draw.sample("random_uniform_each", (start,), keys, extents, type_name, minval=low, maxval=high)
+    return draw.sample("random_uniform_each", (), keys, extents, type_name, minval=low, maxval=high)
 
 
-def normal(key: Array, shape: Extents = (), dtype: Any = None, *, offset: int = 0) -> Array:
+def normal(key: Array, shape: Extents = (), dtype: Any = None, *, offset: Array = 0) -> Array:
     """Normal with mean 0 and variance 1, real or complex."""
-    draw = Draw("normal", key=key)
+    draw = Draw("normal", offset, key=key)
     type_name = draw.result_type(dtype, "float", (*FLOATS, "complex64", "complex128"))
-    return draw.sample("random_normal", (draw.offset(offset),), draw.keys(key), draw.shape(shape), type_name)
+    return draw.sample("random_normal", (), draw.keys(key), draw.shape(shape), type_name)
 
 
 def bernoulli(
-    key: Array, p: Array = 0.5, shape: Extents | None = None, mode: str = "low", *, offset: int = 0
+    key: Array, p: Array = 0.5, shape: Extents | None = None, mode: str = "low", *, offset: Array = 0
 ) -> Array:
     """True with probability `p`, whose type is the one drawn, and whose shape is the default.
 
     `mode="high"` draws twice, to resolve very small probabilities, and takes no offset.
     """
-    draw = Draw("bernoulli", key=key, p=p)
+    draw = Draw("bernoulli", offset, key=key, p=p)
     if mode not in BERNOULLI_MODES:
         raise ValueError(f"bernoulli: mode is {mode!r}, expected 'low' or 'high'")
-    keys, options = draw.keys(key), (draw.offset(offset), BERNOULLI_MODES.index(mode))
+    if mode == "high" and draw.takes_offset():
+        raise ValueError("bernoulli: the high mode takes no offset, as its values depend on their count")
+    keys, options = draw.keys(key), (BERNOULLI_MODES.index(mode),)
     extents = draw.shape(np.shape(p) if shape is None else shape)
     default = draw.result_type(None, "float", FLOATS)
     if is_number(p) and not isinstance(p, np.floating):
@@ -168,17 +168,17 @@ def bernoulli(
 
 
 def randint(
-    key: Array, shape: Extents, minval: Array, maxval: Array, dtype: Any = None, *, offset: int = 0
+    key: Array, shape: Extents, minval: Array, maxval: Array, dtype: Any = None, *, offset: Array = 0
 ) -> Array:
     """Integers in [minval, maxval) that the type can hold, or `minval` if there are none."""
-    draw = Draw("randint", key=key, minval=minval, maxval=maxval)
-    type_name, start = draw.result_type(dtype, "int", INTEGERS), draw.offset(offset)
+    draw = Draw("randint", offset, key=key, minval=minval, maxval=maxval)
+    type_name = draw.result_type(dtype, "int", INTEGERS)
     keys, extents = draw.keys(key), draw.shape(shape)
     low, high = (
         draw.integer(name, int(bound), -(2**63), 2**64) if is_number(bound) else bound
         for name, bound in (("minval", minval), ("maxval", maxval))
     )
     if is_number(low) and is_number(high) and max(low, high) < 2**63:
-        return draw.sample("random_randint", (start, low, high), keys, extents, type_name)
+        return draw.sample("random_randint", (low, high), keys, extents, type_name)
     low, high = draw.array("minval", low, INTEGERS), draw.array("maxval", high, INTEGERS)
-    return draw.sample("random_randint_each", (start,), keys, extents, type_name, minval=low, maxval=high)
+    return draw.sample("random_randint_each", (), keys, extents, type_name, minval=low, maxval=high)

@@ -1,4 +1,4 @@
-/* XLA's foreign function interface: how JAX arrays reach Shoal on XLA's own stream and allocator. */
+/* XLA's foreign function interface: how JAX arrays reach Shoal on XLA's own stream and buffers. */
 #include <stdio.h>
 #include <string.h>
 
@@ -50,19 +50,30 @@ static shoal_array array_of(const XLA_FFI_Buffer *buffer) {
     return array;
 }
 
-static shoal_status run(const XLA_FFI_CallFrame *frame, shoal_context *context) {
+static const i64 *integer_attribute(const XLA_FFI_CallFrame *frame, const char *name) {
+    const XLA_FFI_Scalar *scalar = attribute(frame, name, XLA_FFI_AttrType_SCALAR);
+    return scalar && scalar->dtype == XLA_FFI_DataType_S64 ? scalar->value : NULL;
+}
+
+/* Bit i of `transposed` stands for array i. With `scratch`, one more result follows the operation's own. */
+static shoal_status read_call(const XLA_FFI_CallFrame *frame, shoal_call *call, shoal_array *scratch) {
     const XLA_FFI_ByteSpan *name = attribute(frame, "operation", XLA_FFI_AttrType_STRING);
     const XLA_FFI_Array *options = attribute(frame, "options", XLA_FFI_AttrType_ARRAY);
-    shoal_call c = {0};
-    if (!name || !options || options->dtype != XLA_FFI_DataType_F64 ||
-        options->size * sizeof(double) != sizeof c.option ||
-        frame->args.size + frame->rets.size > MOST_ARRAYS)
+    const i64 *transposed = integer_attribute(frame, "transposed");
+    const i64 *has_scratch = integer_attribute(frame, "scratch");
+    const i64 inputs = frame->args.size, outputs = frame->rets.size - (has_scratch && *has_scratch);
+    if (!name || !options || !transposed || !has_scratch || options->dtype != XLA_FFI_DataType_F64 ||
+        options->size * sizeof(double) != sizeof call->option || outputs < 1 ||
+        inputs + outputs > MOST_ARRAYS)
         return fail(SHOAL_INVALID_ARGUMENT, "the custom call was not made by Shoal");
-    memcpy(c.option, options->data, sizeof c.option);
-    for (i64 i = 0; i < frame->args.size; i++) c.array[i] = array_of(frame->args.args[i]);
-    for (i64 i = 0; i < frame->rets.size; i++) c.array[frame->args.size + i] = array_of(frame->rets.rets[i]);
-    c.operation = shoal_operation_named(name->ptr, name->len);
-    return run_call(context, &c);
+    call->operation = shoal_operation_named(name->ptr, name->len);
+    memcpy(call->option, options->data, sizeof call->option);
+    for (i64 i = 0; i < inputs + outputs; i++) {
+        const shoal_array array = array_of(i < inputs ? frame->args.args[i] : frame->rets.rets[i - inputs]);
+        call->array[i] = *transposed >> i & 1 ? shoal_transposed(array) : array;
+    }
+    if (*has_scratch) *scratch = array_of(frame->rets.rets[outputs]);
+    return SHOAL_OK;
 }
 
 static bool succeeded(const XLA_FFI_CallFrame *frame, XLA_FFI_Error *error) {
@@ -72,20 +83,40 @@ static bool succeeded(const XLA_FFI_CallFrame *frame, XLA_FFI_Error *error) {
     return !error;
 }
 
+/* XLA's allocator would free memory that a captured graph still uses, so scratch is a result of the call.
+   A program that was lowered for another GPU may bring too little, and then the stream's pool serves. */
+typedef struct {
+    shoal_context *context;
+    shoal_array bytes;
+    bool lent;
+} workspace;
+
 static void *allocate(void *state, size_t bytes, void *stream) {
     (void)stream;
-    const XLA_FFI_CallFrame *frame = state;
-    XLA_FFI_DeviceMemory_Allocate_Args request = {
-        XLA_FFI_DeviceMemory_Allocate_Args_STRUCT_SIZE, NULL, frame->ctx, bytes, 16, NULL};
-    return succeeded(frame, frame->api->XLA_FFI_DeviceMemory_Allocate(&request)) ? request.data : NULL;
+    workspace *w = state;
+    if (!w->lent && w->bytes.ndim && bytes <= (size_t)(w->bytes.shape[0] * w->bytes.strides[0])) {
+        w->lent = true;
+        return w->bytes.data;
+    }
+    void *memory = NULL;
+    return shoal_allocate(w->context, bytes, &memory) == SHOAL_OK ? memory : NULL;
 }
 
 static void release(void *state, void *memory, size_t bytes, void *stream) {
-    (void)stream;
-    const XLA_FFI_CallFrame *frame = state;
-    XLA_FFI_DeviceMemory_Free_Args request = {XLA_FFI_DeviceMemory_Free_Args_STRUCT_SIZE, NULL, frame->ctx,
-                                              bytes, memory};
-    succeeded(frame, frame->api->XLA_FFI_DeviceMemory_Free(&request));
+    (void)bytes, (void)stream;
+    workspace *w = state;
+    if (memory == w->bytes.data)
+        w->lent = false;
+    else
+        shoal_free(w->context, memory);
+}
+
+static shoal_status run(const XLA_FFI_CallFrame *frame, shoal_context *context) {
+    shoal_call call = {0};
+    workspace scratch = {.context = context};
+    TRY(read_call(frame, &call, &scratch.bytes));
+    TRY(shoal_set_allocator(context, (shoal_allocator){allocate, release, &scratch}));
+    return run_call(context, &call);
 }
 
 static shoal_status open_gpu_context(XLA_FFI_CallFrame *frame, const char *driver, shoal_context **context) {
@@ -98,8 +129,7 @@ static shoal_status open_gpu_context(XLA_FFI_CallFrame *frame, const char *drive
     char name[32];
     snprintf(name, sizeof name, "%s:%d", driver, device.device_ordinal);
     TRY(shoal_open(name, context));
-    TRY(shoal_set_stream(*context, stream.stream));
-    return shoal_set_allocator(*context, (shoal_allocator){allocate, release, frame});
+    return shoal_set_stream(*context, stream.stream);
 }
 
 /* XLA asks for this when a handler is registered. */
@@ -108,7 +138,7 @@ static bool answered_metadata(const XLA_FFI_CallFrame *frame) {
     XLA_FFI_Metadata *metadata = ((XLA_FFI_Metadata_Extension *)frame->extension_start)->metadata;
     metadata->api_version =
         (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, NULL, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
-    metadata->traits = 0;
+    metadata->traits = XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE;
     return true;
 }
 

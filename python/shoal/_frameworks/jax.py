@@ -4,39 +4,39 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 
 import jax
-import numpy as np
 
 from shoal._frameworks.base import Array, Framework, Input, Output
 from shoal._frameworks.numpy import name_of
-from shoal._library import OPERATIONS, Options, library, packed_options
+from shoal._jax.primitive import Kernel
+from shoal._library import Options
 
-TARGET = "shoal_call"
 THREEFRY_KEY = "key<fry>"
+
+
+def _core_dims(operation: str, inputs: Sequence[Input]) -> tuple[int, ...]:
+    """The dimensions of random keys are batch dimensions to XLA, which may then shard them."""
+    if operation == "threefry2x32":
+        return (0,) * len(inputs)
+    if operation.startswith("random_"):
+        return tuple(given.array.ndim - inputs[0].array.ndim + 1 for given in inputs)
+    return tuple(given.rank for given in inputs)
 
 
 @lru_cache(maxsize=1024)
 def _compiled(
-    operation: str, options: Options, ranks: tuple[int, ...], outputs: tuple[Output, ...]
+    operation: str, options: Options, ranks: tuple[int, ...], outputs: tuple[Output, ...], spare: int | None
 ) -> Callable[..., list[Array]]:
     def call(*arrays: Array) -> list[Array]:
-        batch = np.broadcast_shapes(
-            *(x.shape[: x.ndim - rank] for x, rank in zip(arrays, ranks, strict=True))
-        )
-        # With equal numbers of batch dimensions, the one that vmap adds lines up too.
+        batch_dims = max(x.ndim - rank for x, rank in zip(arrays, ranks, strict=True))
         aligned = [
-            jax.lax.broadcast_to_rank(x, len(batch) + rank) for x, rank in zip(arrays, ranks, strict=True)
+            jax.lax.broadcast_to_rank(x, batch_dims + rank) for x, rank in zip(arrays, ranks, strict=True)
         ]
-        unwanted_info = [Output(batch, "int32")] * (OPERATIONS[operation].arrays - len(arrays) - len(outputs))
-        shapes = [
-            jax.ShapeDtypeStruct(shape, jax.dtypes.canonicalize_dtype(type_name))
-            for shape, type_name in (*outputs, *unwanted_info)
-        ]
-        results = jax.ffi.ffi_call(TARGET, shapes, vmap_method="expand_dims")(
-            *aligned,
-            operation=operation,
-            options=np.array(packed_options(operation, options), np.complex128).view(np.float64),
+        results = tuple(
+            Output(shape[batch_dims:], jax.dtypes.canonicalize_dtype(type_name).name)
+            for shape, type_name in outputs
         )
-        return list(results[: len(outputs)])
+        in_place = None if spare is None else (spare, 0)
+        return Kernel(operation, options, batch_dims, results, in_place=in_place)(*aligned)
 
     call.__name__ = f"shoal_{operation}"
     compiled: Callable[..., list[Array]] = jax.jit(call)
@@ -45,11 +45,6 @@ def _compiled(
 
 class Adapter(Framework):
     module = jax.numpy
-
-    def __init__(self) -> None:
-        for platform, driver in (("cpu", "cpu"), ("CUDA", "cuda"), ("ROCM", "hip")):
-            handler = getattr(library, f"shoal_xla_{driver}")
-            jax.ffi.register_ffi_target(TARGET, jax.ffi.pycapsule(handler), platform=platform)
 
     def type_of(self, array: Array) -> str:
         return name_of(array.dtype)
@@ -79,5 +74,6 @@ class Adapter(Framework):
         outputs: Sequence[Output],
         spare: Array,
     ) -> list[Array]:
-        ranks = tuple(given.rank for given in inputs)
-        return _compiled(operation, options, ranks, tuple(outputs))(*(given.array for given in inputs))
+        arrays = [given.array for given in inputs]
+        spared = None if spare is None else len(arrays) - 1  # it is always the last input
+        return _compiled(operation, options, _core_dims(operation, inputs), tuple(outputs), spared)(*arrays)
