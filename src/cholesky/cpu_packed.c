@@ -2,7 +2,7 @@
    partial group, go to the general kernel, which gives the same bits. */
 #define SIMD_LANES
 #define FIXED_SIZES
-#define MOST_FIXED_SIZE (IS_COMPLEX || VECTOR_BYTES == 16 ? 4 : 8)
+#define MOST_FIXED_SIZE (IS_COMPLEX || VECTOR_BYTES == 16 ? 4 : 6)
 #include "cholesky/cpu.h"
 #include "cholesky/lane.h"
 #include "kernel/fixed_sizes.h"
