@@ -1,5 +1,6 @@
 /* The SVD family with a matrix in each lane: a GPU thread or a SIMD lane. */
 #pragma once
+#include "kernel/subnormals.h"
 #include "svd/lane_bidiagonal.h"
 #include "svd/rescale.h"
 
@@ -99,7 +100,10 @@ INLINE void run_lanes(const svd_job *job, svd_form form, group g, const holding 
         up[i] = scale_bidiagonal(h[i], form.n, &norm[i]);
         if (has_vectors(form)) start_vectors(h[i], form);
     }
+    const bool decays = form.n > 8; /* an identity's zeros fill with products of many small sines */
+    if (decays) flush_subnormals(true);
     ROLLED_FOR (int bottom = form.n - 1; bottom > 1; bottom--) split_off(h, groups, form, bottom, norm);
+    if (decays) flush_subnormals(false);
     UNROLLED_FOR (int i = 0; i < groups; i++) {
         const mask unconverged = end_iteration(h[i], form, norm[i], up[i]);
         if (has_vectors(form)) end_vectors(h[i], form, LONG_SIDE, &ahead);
