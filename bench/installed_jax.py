@@ -46,10 +46,12 @@ def _symmetrised(a: Array) -> Array:
     return (a + a.mT) / 2
 
 
+# With a +, the direct call also has the passes that JAX makes round its primitive.
 OPERATIONS = {
     "lu": Operation(lambda a, _: jax.scipy.linalg.lu_factor(a), lambda a, _: shoal.lu_factor(a)),
     "triangular": Operation(jax.scipy.linalg.solve_triangular, shoal.solve_triangular),
     "solve": Operation(jnp.linalg.solve, shoal.solve),
+    "inv": Operation(lambda a, _: jnp.linalg.inv(a), lambda a, _: shoal.inv(a)),
     "geqrf": Operation(
         lambda a, _: jnp.linalg.qr(a, "raw"), lambda a, _: shoal.qr(a, "raw"), lambda r: r[1][..., :-1]
     ),
@@ -58,14 +60,16 @@ OPERATIONS = {
     ),
     "qr": Operation(lambda a, _: jnp.linalg.qr(a), lambda a, _: shoal.qr(a), lambda r: [abs(x) for x in r]),
     "cholesky": Operation(lambda a, _: jnp.linalg.cholesky(a), lambda a, _: shoal.cholesky(a)),
-    # With the passes that JAX makes before and after its primitive.
     "cholesky+": Operation(
         lambda a, _: jnp.linalg.cholesky(a), lambda a, _: jnp.tril(shoal.cholesky(_symmetrised(a)))
     ),
     "eigh": Operation(lambda a, _: jnp.linalg.eigh(a), lambda a, _: shoal.eigh(a), lambda r: r[0]),
+    "eigh+": Operation(
+        lambda a, _: jnp.linalg.eigh(a), lambda a, _: shoal.eigh(_symmetrised(a)), lambda r: r[0]
+    ),
     "svd": Operation(lambda a, _: jnp.linalg.svd(a), lambda a, _: shoal.svd(a), lambda r: r[1]),
     "syrk": Operation(lambda a, _: linalg.symmetric_product(a, a), lambda a, _: shoal.syrk(a), np.tril),
-    "slogdet+grad": Operation(
+    "slogdet-grad": Operation(
         jax.value_and_grad(lambda a, _: jnp.linalg.slogdet(a)[1].mean()),
         jax.value_and_grad(lambda a, _: shoal.slogdet(a)[1].mean()),
     ),
@@ -87,7 +91,7 @@ class Cell(NamedTuple):
         return _arguments(self.batch, self.n)
 
 
-PROGRAM = Cell("slogdet+grad", 65536, 24)
+PROGRAM = Cell("slogdet-grad", 65536, 24)
 _last_few = jax.jit(lambda results: jax.tree.map(lambda x: x[-8:] if x.ndim else x, results))
 
 
@@ -129,7 +133,7 @@ def _microseconds(cell: Cell, programs: Sequence[Program]) -> list[float]:
 
 def _cells(name: str, n: int, batches: Sequence[int] | None) -> list[Cell]:
     large = max(LARGE_BATCH_BYTES[jax.default_backend()] // (4 * n * n), 1)
-    most = MOST_FOR_STOCK.get(name, (large, large))[n > 32]
+    most = MOST_FOR_STOCK.get(name.rstrip("+"), (large, large))[n > 32]
     if batches:
         return [Cell(name, batch, n) for batch in batches]
     return [Cell(name, batch, n, batch <= most) for batch in sorted({1, min(most, large), large})]

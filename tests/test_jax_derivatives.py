@@ -124,6 +124,13 @@ def test_the_unread_triangle_may_hold_anything():
     assert not np.triu(gradient, 1).any()
 
 
+def test_singular_determinants_have_their_cofactors_as_gradients():
+    a = np.stack([np.diag(np.roll([0.0, 1, 2, 4], shift)) for shift in range(4)] + [np.zeros((4, 4))])
+    gradients, _ = run(jax.grad(lambda x: shoal.det(x).sum()), a)
+    assert_allclose(gradients[:4], 8 * np.eye(4)[:, None] * np.eye(4)[..., None], atol=1e-14)
+    assert not gradients[4].any()
+
+
 def test_a_gradient_decomposes_once():
     for function in (shoal.eigh, shoal.svd):
         program = jax.jit(jax.grad(lambda a, f=function: weighted(f(a)))).lower(np.eye(3))

@@ -98,6 +98,16 @@ def test_empty_shapes_agree(device, batch, m, n):  # noqa: F811
 
 
 @on_each_device
+def test_many_right_hand_sides_agree():
+    a, _, _, b = operands((), 12, 12, np.float32)
+
+    def solves(a, b):
+        return {"left": lax.triangular_solve(a, b, left_side=True), "right": lax.triangular_solve(a, b.mT)}
+
+    assert targets(compare(solves, a, np.tile(b, 1500))) == {"trsm"}
+
+
+@on_each_device
 def test_every_triangular_solve_agrees():
     def solves(a, b):
         choices = (
@@ -182,8 +192,11 @@ def test_jax_keeps_what_shoal_lacks_or_is_slower_at():
         assert not targets(lowered_for("cpu", lax.triangular_solve, (4, 4), (4, 4), dtype=np.float16))
         assert not targets(lowered_for("tpu", lax.lu, (4, 4)))
         assert not targets(lowered_for("cuda", lambda: jax.random.normal(jax.random.key(0), 9)))
-        symbolic = jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 4, 4"), np.float32)
-        assert not targets(jax.export.export(jax.jit(jnp.linalg.cholesky))(symbolic).mlir_module())
+        for shape in ((2, 4, 4), jax.export.symbolic_shape("b, 4, 4")):
+            exported = jax.export.export(jax.jit(jnp.linalg.cholesky))(
+                jax.ShapeDtypeStruct(shape, np.float32)
+            )
+            assert not targets(exported.mlir_module())
 
 
 def test_installing_changes_compiled_functions_and_is_undone():

@@ -27,7 +27,8 @@ def _lower(
     route: Route, platform: str, stock: Rule, context: RuleContext, *operands: Any, **parameters: Any
 ) -> Any:
     avals = context.avals_in
-    ours = route.takes(avals, parameters) and _is_faster(route, platform, avals[0].shape)
+    portable = internals.is_for_export(context)  # it must run where there is no Shoal
+    ours = not portable and route.takes(avals, parameters) and _is_faster(route, platform, avals[0].shape)
     return (internals.lower_fun(route.run) if ours else stock)(context, *operands, **parameters)
 
 

@@ -99,7 +99,7 @@ def split(key: Array, num: Extents = 2, *, offset: Array = 0) -> Array:
     """`num` new keys for each key, or an array of them with that shape."""
     draw = Draw("split", offset, key=key)
     words = draw.sample("random_split", (), draw.keys(key), draw.shape(num), "uint32", (2,))
-    return draw.framework.key_like(words, key)
+    return draw.framework.key_like(words, key) if package_of(key) else words
 
 
 def fold_in(key: Array, data: Array) -> Array:

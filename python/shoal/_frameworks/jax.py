@@ -75,5 +75,5 @@ class Adapter(Framework):
         spare: Array,
     ) -> list[Array]:
         arrays = [given.array for given in inputs]
-        spared = None if spare is None else len(arrays) - 1  # it is always the last input
+        spared = max((i for i, array in enumerate(arrays) if array is spare), default=None)
         return _compiled(operation, options, _core_dims(operation, inputs), tuple(outputs), spared)(*arrays)

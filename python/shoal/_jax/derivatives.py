@@ -61,7 +61,7 @@ def jvp(
 
 def transpose(cotangents: Sequence[Array], *arrays: Array, kernel: Kernel) -> list[Array]:
     """JAX's rules pass tangents through triangular solves, which are linear in B."""
-    if kernel.operation != "trsm" or internals.is_undefined_primal(arrays[0]):
+    if kernel.operation not in ("trsm", "solve_triangular") or internals.is_undefined_primal(arrays[0]):
         raise NotImplementedError(f"{kernel.operation} cannot be transposed")
     a, b = arrays
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Sequence
 import jax
 import jax.numpy as jnp
 import jax.scipy.linalg
+import numpy as np
 from jax.lax import linalg
 
 from shoal._frameworks.base import Array
@@ -27,13 +28,26 @@ def _mirrored(a: Array, lower: object, conjugate: bool = True) -> Array:
     return jnp.where(diagonal, full.real.astype(a.dtype), full) if conjugate else full
 
 
+def _first(mask: Array, axis: int) -> Array:
+    return mask & (jnp.cumsum(mask, axis, "int32") == 1)
+
+
 def _phases(vectors: Array, axis: int) -> Array:
     """Factors of 1 whose derivatives keep complex vectors to the sign rule. JAX's rules let phases drift."""
     sizes = jax.lax.stop_gradient(abs(vectors))
     large = sizes >= NEARLY_LARGEST * sizes.max(axis, keepdims=True, initial=0)
-    first = large & (jnp.cumsum(large, axis, "int32") == 1)
-    entry = jnp.where(first, vectors, 0).sum(axis, keepdims=True)
+    entry = jnp.where(_first(large, axis), vectors, 0).sum(axis, keepdims=True)
     return jax.lax.complex(entry.real / abs(entry), -entry.imag / abs(entry))
+
+
+def _det(_: Kernel, a: Array) -> Sequence[Array]:
+    """JAX's rule gives 0 if a pivot before the last is zero, so that column changes places with the last."""
+    n, pivots = a.shape[-1], jnp.diagonal(linalg.lu(jax.lax.stop_gradient(a))[0], 0, -2, -1)
+    last = jax.lax.broadcast_to_rank(np.arange(n) == n - 1, a.ndim)
+    moved = _first(last | (pivots == 0)[..., None, :], -1)
+    column = jnp.where(moved, a, 0).sum(-1, keepdims=True)
+    det = jnp.linalg.det(jnp.where(moved, a[..., -1:], jnp.where(last, column, a)))
+    return [jnp.where(moved[..., 0, -1], det, -det)]
 
 
 def _solve_triangular(kernel: Kernel, a: Array, b: Array) -> Sequence[Array]:
@@ -122,7 +136,7 @@ EQUIVALENTS: dict[str, Callable[..., Sequence[Array | None]]] = {
     "trsm": _solve_triangular,
     "solve": lambda _, a, b: [jnp.linalg.solve(a, b)],
     "inv": lambda _, a: [jnp.linalg.inv(a)],
-    "det": lambda _, a: [jnp.linalg.det(a)],
+    "det": _det,
     "slogdet": lambda _, a: jnp.linalg.slogdet(a),
     "cholesky": _cholesky,
     "cho_solve": lambda kernel, c, b: [jax.scipy.linalg.cho_solve((c, bool(kernel.options[0])), b)],

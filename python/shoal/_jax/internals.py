@@ -36,6 +36,7 @@ batching_rules = _find("jax.interpreters.batching", "primitive_batchers")
 register_lowering = _find("jax.interpreters.mlir", "register_lowering")
 lower_fun = _find("jax.interpreters.mlir", "lower_fun")
 parse_attribute = _find("jax.interpreters.mlir", "ir.Attribute.parse")
+_ShardMapContext = _find("jax._src.sharding_impls", "SPMDAxisContext")
 
 
 def linalg_primitive(name: str) -> Primitive:
@@ -59,9 +60,13 @@ def lowering_of(primitive: Primitive, platform: str) -> Rule:
 def partitions(context: RuleContext) -> int:
     """Among how many devices XLA may yet divide what is being lowered."""
     axes = context.module_context.axis_context
-    if isinstance(axes, _find("jax._src.sharding_impls", "SPMDAxisContext")):
+    if isinstance(axes, _ShardMapContext):
         return math.prod(size for name, size in axes.mesh.shape.items() if name not in axes.manual_axes)
     return int(axes.num_devices)
+
+
+def is_for_export(context: RuleContext) -> bool:
+    return bool(context.module_context.lowering_parameters.for_export)
 
 
 def varying_axes(aval: Aval) -> frozenset[str]:

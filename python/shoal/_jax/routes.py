@@ -117,11 +117,10 @@ class Route(NamedTuple):
     core_dims: int = 2
 
     def takes(self, avals: Sequence[Aval], parameters: dict[str, Any]) -> bool:
-        """Not half precision, symbolic shapes, or matrices whose type says that they span devices."""
+        """Not half precision, or matrices whose type says that they span devices."""
         batch_dims = avals[0].ndim - self.core_dims
         return (
             all(aval.dtype.name in (*REAL_TYPES, "int32") for aval in avals)
-            and all(isinstance(extent, int) for aval in avals for extent in aval.shape)
             and not any(any(internals.sharded_axes(aval)[batch_dims:]) for aval in avals)
             and self.has_options(avals[0], **parameters)
         )
