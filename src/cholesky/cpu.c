@@ -2,8 +2,7 @@
 #include "cholesky/cpu.h"
 
 #include "cholesky/run.h"
-#include "core/array.h"
-#include "device/openblas.h"
+#include "device/cpu_regime.h"
 
 /* Whether every operand is one run of memory, with at most one right-hand side. */
 static bool is_packed(const cholesky_job *job) {
@@ -22,14 +21,8 @@ shoal_status run_cholesky_on_cpu(const shoal_context *context, shoal_type type, 
     const int size = type_size(type), parts = size / type_size(real_type(type));
     const double bytes = (double)form.n * (form.n + 4 * (double)job->right_hand_sides) * size;
     cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + bytes * (16.0 + form.n) / 200};
-    if (plan.regime == LANE) {
-        work.kernel = (is_packed(job) ? packed : lanes)[cpu_build(type)];
-        work.grain = cpu_lanes(type);
-        work.scratch_bytes = lane_memory_of(form, parts).elements * work.grain * size;
-        return run_on_cpu(context, &work);
-    }
-    work.kernel = lapack[cpu_build(type)];
-    work.grain = 1;
-    work.scratch_bytes = lapack_memory_of(form).elements * size;
-    return run_with_openblas(context, work);
+    if (plan.regime == LANE)
+        return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
+                            lane_memory_of(form, parts).elements);
+    return run_in_lapack(context, work, type, lapack, lapack_memory_of(form).elements);
 }

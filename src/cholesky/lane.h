@@ -45,8 +45,7 @@ INLINE void store_solutions(const cholesky_job *job, cholesky_form form, group g
 INLINE void run_lanes(const cholesky_job *job, cholesky_form form, group g, holding h, prefetcher *ahead) {
     const int n = form.n;
     const i64 bytes = (i64)n * n * ELEMENT_BYTES;
-    const bool reads_result = form.task == FACTOR && !clears_first(form.result_layout, n);
-    pace(ahead, g, &job->a, bytes, reads_result ? &job->result : &job->a, bytes);
+    pace(ahead, g, &job->a, bytes, form.task == FACTOR ? &job->result : &job->a, bytes);
     load_lower(g, &job->a, form.a_layout, h.a, n, ahead);
     const mask non_finite = saw_non_finite(probe_lower(h.a, form));
     if (form.task == SUBSTITUTE)

@@ -25,7 +25,12 @@ INLINE void factor(view a, divisor *by, int n, prefetcher *ahead) {
         const int width = MIN(BLOCK_ROWS, n - first);
         const view panel = from(a, first, first);
         scalar known[BLOCK_ROWS];
-        subtract_product(panel, from(a, first, 0), from(adjoint_of(a), 0, first), n - first, width, first);
+        SIZED_FOR (int top = first; top < n; top += BLOCK_ROWS) {
+            subtract_product(from(a, top, first), from(a, top, 0), from(adjoint_of(a), 0, first),
+                             MIN(BLOCK_ROWS, n - top), width, first);
+            if (!IS_UNROLLED) /* in step with the arithmetic */
+                for (int k = 0; k < first; k += BLOCK_ROWS) prefetch_element(ahead, scalar_of(0));
+        }
         UNROLLED_FOR (int i = 0; i < BLOCK_ROWS; i++) {
             if (i >= width) break;
             finish_row(panel, by + first, i, i, known, ahead);

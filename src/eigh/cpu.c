@@ -1,8 +1,7 @@
 /* Runs the CPU kernel that the plan names. */
 #include "eigh/cpu.h"
 
-#include "core/array.h"
-#include "device/openblas.h"
+#include "device/cpu_regime.h"
 #include "eigh/plan.h"
 #include "eigh/run.h"
 
@@ -20,14 +19,11 @@ shoal_status run_eigh_on_cpu(const shoal_context *context, shoal_type type, eigh
     const int size = type_size(type), parts = size / type_size(real_type(type));
     const double bytes = (double)form.n * form.n * size;
     cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + bytes * (16 + form.n) / 25};
-    if (plan_eigh_for_cpu(type, form, job->batch.count) == LANE) {
-        work.kernel = (is_packed(job) ? packed : lanes)[cpu_build(type)];
-        work.grain = cpu_lanes(type);
-        work.scratch_bytes = lane_memory_of(form, parts).elements * work.grain * size;
-        return run_on_cpu(context, &work);
-    }
-    work.kernel = single[cpu_build(type)];
-    work.grain = 1;
-    work.scratch_bytes = single_memory_of(form, parts).elements * size;
-    return form.method == JACOBI ? run_on_cpu(context, &work) : run_with_openblas(context, work);
+    if (plan_eigh_for_cpu(type, form, job->batch.count) == LANE)
+        return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
+                            lane_memory_of(form, parts).elements);
+    const i64 elements = single_memory_of(form, parts).elements;
+    if (form.method != JACOBI) return run_in_lapack(context, work, type, single, elements);
+    work = in_groups_of(1, work, type, single, elements);
+    return run_on_cpu(context, &work);
 }

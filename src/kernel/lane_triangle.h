@@ -53,18 +53,13 @@ INLINE void load_lower(group g, const operand *array, int layout, view to, int n
     load_matrices(g, array, layout, to, n, n, ahead);
 }
 
-/* Whether store_triangular clears its matrices first. Zeros then need no transposing, nor memory any reading.
- */
-INLINE bool clears_first(int layout, int n) {
-    return !IS_UNROLLED && n * n * ELEMENT_BYTES >= 4096 && (layout & PACKED);
-}
-
 /* Stores the lower triangle with zeros above it, or NaN in the lanes that failed. It may change `source`. */
 INLINE void store_triangular(group g, const operand *array, int layout, view source, int n, mask failed,
                              prefetcher *ahead) {
 #if defined(SIMD_LANES) && !defined(FIXED_SIZES)
-    if (clears_first(layout, n) && !any(failed)) {
-        const i64 bytes = (i64)n * n * ELEMENT_BYTES;
+    const i64 bytes = (i64)n * n * ELEMENT_BYTES;
+    if (bytes >= 4096 && (layout & PACKED) &&
+        !any(failed)) { /* not transposing zeros then outweighs a pass */
         memset(array->data + g.first * bytes, 0, g.count * bytes);
         store_lower(g, array, layout, source, n, ahead);
         return;

@@ -1,8 +1,7 @@
 /* Runs the CPU kernel that the plan names. */
 #include "qr/cpu.h"
 
-#include "core/array.h"
-#include "device/openblas.h"
+#include "device/cpu_regime.h"
 #include "qr/plan.h"
 #include "qr/run.h"
 
@@ -25,14 +24,8 @@ shoal_status run_qr_on_cpu(const shoal_context *context, shoal_type type, qr_job
     const double bytes = (double)form.rows * widest(form) * size;
     cpu_work work = {
         .job = job, .count = job->batch.count, .cost = 1 + bytes * (8 + reflector_count(form)) / 50};
-    if (plan_qr_for_cpu(type, form, job->batch.count) == LANE) {
-        work.kernel = (is_packed(job) ? packed : lanes)[cpu_build(type)];
-        work.grain = cpu_lanes(type);
-        work.scratch_bytes = lane_memory_of(form, parts).elements * work.grain * size;
-        return run_on_cpu(context, &work);
-    }
-    work.kernel = lapack[cpu_build(type)];
-    work.grain = 1;
-    work.scratch_bytes = lapack_memory_of(form).elements * size;
-    return run_with_openblas(context, work);
+    if (plan_qr_for_cpu(type, form, job->batch.count) == LANE)
+        return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
+                            lane_memory_of(form, parts).elements);
+    return run_in_lapack(context, work, type, lapack, lapack_memory_of(form).elements);
 }

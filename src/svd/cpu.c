@@ -1,8 +1,7 @@
 /* Runs the CPU kernel that the plan names. */
 #include "svd/cpu.h"
 
-#include "core/array.h"
-#include "device/openblas.h"
+#include "device/cpu_regime.h"
 #include "svd/run.h"
 
 /* Whether the job only decomposes squares, and every operand is one run of memory. */
@@ -22,14 +21,8 @@ shoal_status run_svd_on_cpu(const shoal_context *context, shoal_type type, svd_j
     const double columns = form.long_columns + (double)job->right_hand_sides / 8;
     cpu_work work = {
         .job = job, .count = job->batch.count, .cost = 1 + columns * form.rows * size * (16.0 + form.n) / 12};
-    if (plan.regime == LANE) {
-        work.kernel = (is_packed(job) ? packed : lanes)[cpu_build(type)];
-        work.grain = cpu_lanes(type);
-        work.scratch_bytes = lane_memory_of(form, parts).elements * work.grain * size;
-        return run_on_cpu(context, &work);
-    }
-    work.kernel = lapack[cpu_build(type)];
-    work.grain = 1;
-    work.scratch_bytes = lapack_memory_of(form, parts).elements * size;
-    return run_with_openblas(context, work);
+    if (plan.regime == LANE)
+        return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
+                            lane_memory_of(form, parts).elements);
+    return run_in_lapack(context, work, type, lapack, lapack_memory_of(form, parts).elements);
 }
