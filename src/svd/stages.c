@@ -93,7 +93,7 @@ stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int
                      {"ORDER", form.n},
                      {"PHASES", form.task == DECOMPOSE},
                      {"LEADS", form.task == DECOMPOSE && side == side_of_w(form)},
-                     {"SIDE_LAYOUT", job->form.side_layouts[side]},
+                     {"SIDE_LAYOUT", form.side_layouts[side == SHORT_SIDE]},
                      {"ROW_LANES", team.shape.row_lanes},
                      {"COLUMN_LANES", team.shape.column_lanes},
                      {"STAGE", team.shape.stage}}},
