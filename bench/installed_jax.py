@@ -170,7 +170,8 @@ def main() -> None:
     cells = [cell for cell in cells if cell.with_stock or cell in routed]
     for cell in cells:
         cell.arguments()
-    with ThreadPoolExecutor(os.cpu_count()) as pool:
+    # JAX's LAPACK calls can deadlock when several run at once.
+    with ThreadPoolExecutor(1 if jax.default_backend() == "cpu" else os.cpu_count()) as pool:
         prepared = list(pool.map(lambda cell: _prepared(cell, forms[cell]), cells))
 
     print(f"{jax.devices()[0].device_kind}, JAX {jax.__version__}; microseconds a call")

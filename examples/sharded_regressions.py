@@ -67,7 +67,7 @@ def main() -> None:
     drawing = draw.lower(key).compile()
     data = drawing(key)
     fitting = jax.jit(jax.value_and_grad(squared_error)).lower(1.0, *data).compile()
-    error, slope = fitting(1.0, *data)
+    error, slope = jax.device_get(fitting(1.0, *data))
     print(f"devices: {devices}, regressions on each: {len(data[0].addressable_shards[0].data)}")
     print(f"gathers: {gathers(drawing) + gathers(fitting)}")
     print(f"mean squared error: {error:.4e}, derivative by the ridge: {slope:.4e}")

@@ -1,6 +1,7 @@
 """Several CPU devices, and several processes."""
 
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -45,8 +46,9 @@ def test_two_processes_give_what_one_device_does():
     alone, *together = outputs_of(start(1, *example), *joined)
 
     def figures(output):
-        return [float(part.split()[-1]) for part in output.splitlines()[-1].split(",")]
+        return [float(figure) for figure in re.search(r"error: (\S+), .* ridge: (\S+)", output).groups()]
 
     for output in together:
-        assert "devices: 4, regressions on each: 64\ngathers: 0" in output
+        assert "devices: 4, regressions on each: 64" in output
+        assert "gathers: 0" in output
         assert figures(output) == pytest.approx(figures(alone), rel=1e-3)

@@ -92,7 +92,7 @@ static shoal_status bind_call(const shoal_context *context, random_call call, ra
     TRY(bind_arguments(context, b.list, b.count, &job->batch));
 
     job->samples = 1;
-    for (int d = call.key->ndim - 1; call.task != BLOCKS && d < dims; d++)
+    for (int d = MAX(call.key->ndim - 1, 0); call.task != BLOCKS && d < dims; d++)
         job->samples *= call.result->shape[d];
     if (job->samples && (u64)job->samples - 1 > ~call.offset)
         return fail(SHOAL_INVALID_ARGUMENT, "%lld values from offset %llu pass the stream's end at 2^64",
