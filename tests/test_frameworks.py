@@ -120,8 +120,7 @@ def test_torch_views():
 def test_torch_gradients_are_not_lost_silently():
     torch = need("torch")
     a = torch.eye(2, requires_grad=True)
-    with pytest.raises(NotImplementedError, match="a needs a gradient"):
-        shoal.det(a)
+    assert shoal.det(a).requires_grad
     with torch.no_grad():
         assert shoal.det(a) == 1
     saved = torch.ones(2, 2)
@@ -131,12 +130,13 @@ def test_torch_gradients_are_not_lost_silently():
         loss.backward()
 
 
-def test_torch_tracing_is_refused():
+def test_torch_tracers_see_the_call_or_are_refused():
     torch = need("torch")
     from torch.fx.experimental.proxy_tensor import make_fx
 
-    with pytest.raises(NotImplementedError, match="tracers cannot see"):
-        make_fx(lambda a: shoal.inv(a))(torch.eye(2))
+    assert torch.equal(make_fx(lambda a: shoal.inv(a))(torch.eye(2))(2 * torch.eye(2)), torch.eye(2) / 2)
+    with pytest.raises(NotImplementedError, match="cannot follow"):
+        torch.jit.trace(lambda a: shoal.inv(a), torch.eye(2))
 
 
 def test_numpy_arguments_beside_jax_arrays_are_checked():

@@ -1,11 +1,13 @@
-import sys
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import lru_cache, partial
 
 import torch
 
-from shoal._frameworks.base import Array, Output, PointerFramework
-from shoal._library import Context, View, make_view
+from shoal._frameworks.base import Array, Input, Output, PointerFramework
+from shoal._library import Context, Options, View, make_view
+from shoal._torch import operator  # noqa: F401
+from shoal._torch.internals import has_own_dispatch
+from shoal._torch.job import Job
 
 
 @lru_cache(maxsize=64)
@@ -13,8 +15,7 @@ def _name_of(dtype: object) -> str:
     return str(dtype).removeprefix("torch.")
 
 
-@lru_cache(maxsize=256)
-def _gpu_context(device: int, stream: int) -> Context:
+def open_gpu(device: int, stream: int) -> Context:
     def allocate(size: int) -> int | None:
         try:
             return int(torch.cuda.caching_allocator_alloc(size, device, stream))
@@ -27,9 +28,7 @@ def _gpu_context(device: int, stream: int) -> Context:
     return context
 
 
-def _is_tracing() -> bool:
-    make_fx = sys.modules.get("torch.fx.experimental.proxy_tensor")
-    return bool(torch.jit.is_tracing() or (make_fx and make_fx.get_proxy_mode()))
+_gpu_context = lru_cache(maxsize=256)(open_gpu)
 
 
 def _is_intercepted() -> bool:
@@ -62,11 +61,6 @@ class Adapter(PointerFramework):
         return torch.tensor(host.copy(), device=like.device)
 
     def usable(self, name: str, array: Array, type_name: str) -> Array:
-        tangent = torch.autograd.forward_ad.unpack_dual(array).tangent
-        if tangent is not None or (array.requires_grad and torch.is_grad_enabled()):
-            raise NotImplementedError(
-                f"{name} needs a gradient, which Shoal cannot give; pass {name}.detach()"
-            )
         if array.layout is not torch.strided:
             raise TypeError(f"{name} has the layout {array.layout}; pass {name}.to_dense()")
         if _name_of(array.dtype) != type_name:
@@ -80,8 +74,6 @@ class Adapter(PointerFramework):
         return like.new_empty(output.shape, dtype=getattr(torch, output.type))
 
     def context(self, like: Array) -> Context:
-        if _is_tracing():
-            raise NotImplementedError("PyTorch's tracers cannot see Shoal's calls, and would leave them out")
         if like.is_cuda:
             device = like.get_device()
             return _gpu_context(device, torch.cuda.current_stream(device).cuda_stream)
@@ -119,3 +111,19 @@ class Adapter(PointerFramework):
             return False
         torch.autograd.graph.increment_version(array)  # so that autograd notices if it had saved these values
         return True
+
+    def run(
+        self,
+        operation: str,
+        options: Options,
+        inputs: Sequence[Input],
+        outputs: Sequence[Output],
+        spare: Array,
+    ) -> list[Array]:
+        tensors = [given.array for given in inputs]
+        is_recorded = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
+        if not (is_recorded or _is_intercepted() or any(map(has_own_dispatch, tensors))):
+            return super().run(operation, options, inputs, outputs, spare)
+        if torch.jit.is_tracing():
+            raise NotImplementedError("torch.jit.trace cannot follow Shoal's calls; use torch.export")
+        return list(Job.of(operation, options, inputs, outputs).run(*tensors))

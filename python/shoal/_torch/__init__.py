@@ -1,0 +1,1 @@
+"""Shoal inside PyTorch: an operator for its transformations, and the kernels that `install()` registers."""
