@@ -7,13 +7,13 @@ its results, then arguments of the same types, shapes and strides need only new 
 import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple
 
+from shoal._dynamo import Function, in_graph, is_compiling, standing_for
 from shoal._frameworks import adapters, packages_of_classes
 from shoal._frameworks.base import Array, PointerFramework
 from shoal._library import Options, Prepared
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Replay = Callable[[Sequence[Array]], Any]  # gives None if the full function has to run
 
 MOST_REPLAYS = 256  # for each function
@@ -113,8 +113,9 @@ def replayed(function: Function) -> Function:
             replays[key] = run and _replay_of(adapter, arguments, run, result)
         return result
 
-    @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
+        if is_compiling():
+            return in_graph(function, args, kwargs)
         arguments = (*args[0], *args[1:]) if args and type(args[0]) is tuple else args
         kind = type(arguments[0]) if arguments else None
         adapter: Any = adapters.get(packages_of_classes.get(kind, ""))
@@ -138,4 +139,4 @@ def replayed(function: Function) -> Function:
         result = replay and replay(arguments)
         return function(*args, **kwargs) if result is None else result
 
-    return cast(Function, wrapper)
+    return standing_for(function, wrapper)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from shoal._dynamo import compilable
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import Array, Input, Output
 
@@ -101,6 +102,7 @@ class _IntegerCall:
         return (result, info[0]) if return_info else result
 
 
+@compilable
 def generate_vbe_metadata(
     B_offsets: Array,
     B_offsets_rank_per_feature: Array,
@@ -141,6 +143,7 @@ def generate_vbe_metadata(
     return call.finish((rows, words), info, check, return_info)
 
 
+@compilable
 def vbe_metadata(
     batch_sizes: Array,
     dims: Array,
