@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from shoal._draw import FLOATS, INTEGERS, REALS, UNSIGNED, Draw, is_number
+from shoal._dynamo import compilable
 from shoal._frameworks import package_of
 from shoal._frameworks.base import Array
 from shoal._library import TYPE_CODES, library
@@ -25,6 +26,7 @@ BERNOULLI_MODES = ("low", "high")
 GPU_PACKAGES = ("torch", "cupy", "jax")
 
 
+@compilable
 def threefry2x32(k0: Array, k1: Array, x0: Array, x1: Array) -> tuple[Array, Array]:
     """The two words of the block for the key (k0, k1) and the counter (x0, x1), which all broadcast."""
     given = {"k0": k0, "k1": k1, "x0": x0, "x1": x1}
@@ -75,6 +77,7 @@ def _keys_of_seeds(draw: Draw, seeds: Array) -> Array:
     return draw.framework.usable("seed", module.stack([high, low], -1), "uint32")
 
 
+@compilable
 def key(seed: Array, device: Any = None) -> Array:
     """The key of a 64-bit seed, or the keys of an array of them. A seed that fits 32 bits gives JAX's key.
 
@@ -95,6 +98,7 @@ def key(seed: Array, device: Any = None) -> Array:
     return words if device is None else _placed(words, device)
 
 
+@compilable
 def split(key: Array, num: Extents = 2, *, offset: int = 0) -> Array:
     """`num` new keys for each key, or an array of them with that shape."""
     draw = Draw("split", key=key)
@@ -104,6 +108,7 @@ def split(key: Array, num: Extents = 2, *, offset: int = 0) -> Array:
     return draw.framework.key_like(words, key)
 
 
+@compilable
 def fold_in(key: Array, data: Array) -> Array:
     """Key number `data` of those that `split` gives. `data` has 32 bits, and broadcasts with the keys."""
     draw = Draw("fold_in", key=key, data=data)
@@ -113,6 +118,7 @@ def fold_in(key: Array, data: Array) -> Array:
     return draw.framework.key_like(words, key) if package_of(key) else words
 
 
+@compilable
 def bits(key: Array, shape: Extents = (), dtype: Any = None, *, offset: int = 0) -> Array:
     """Uniform unsigned integers."""
     draw = Draw("bits", key=key)
@@ -120,6 +126,7 @@ def bits(key: Array, shape: Extents = (), dtype: Any = None, *, offset: int = 0)
     return draw.sample("random_bits", (draw.offset(offset),), draw.keys(key), draw.shape(shape), type_name)
 
 
+@compilable
 def uniform(
     key: Array,
     shape: Extents = (),
@@ -139,6 +146,7 @@ def uniform(
     return draw.sample("random_uniform_each", (start,), keys, extents, type_name, minval=low, maxval=high)
 
 
+@compilable
 def normal(key: Array, shape: Extents = (), dtype: Any = None, *, offset: int = 0) -> Array:
     """Normal with mean 0 and variance 1, real or complex."""
     draw = Draw("normal", key=key)
@@ -146,6 +154,7 @@ def normal(key: Array, shape: Extents = (), dtype: Any = None, *, offset: int = 
     return draw.sample("random_normal", (draw.offset(offset),), draw.keys(key), draw.shape(shape), type_name)
 
 
+@compilable
 def bernoulli(
     key: Array, p: Array = 0.5, shape: Extents | None = None, mode: str = "low", *, offset: int = 0
 ) -> Array:
@@ -167,6 +176,7 @@ def bernoulli(
     return draw.sample("random_bernoulli_each", options, keys, extents, "bool", p=probabilities)
 
 
+@compilable
 def randint(
     key: Array, shape: Extents, minval: Array, maxval: Array, dtype: Any = None, *, offset: int = 0
 ) -> Array:
