@@ -6,6 +6,9 @@ on the same device. A matrix that fails gets NaN results and harms no other. To 
 `numpy.linalg.LinAlgError`.
 """
 
+import importlib
+from types import ModuleType
+
 from shoal import random
 from shoal._cholesky import cho_solve, cholesky
 from shoal._eigh import EighResult, eigh, eigvalsh
@@ -60,3 +63,10 @@ __all__ = [
     "ungqr",
     "vbe_metadata",
 ]
+
+
+def __getattr__(name: str) -> ModuleType:
+    """`shoal.jax` and `shoal.torch` import their frameworks, and so wait until they are used."""
+    if name in ("jax", "torch"):
+        return importlib.import_module(f"shoal.{name}")
+    raise AttributeError(f"module 'shoal' has no attribute {name!r}")
