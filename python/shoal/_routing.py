@@ -4,14 +4,15 @@
 # each size it needs this many matrices to be ahead. Past the last size it never is.
 FEWEST_MATRICES = {
     "gpu": {
-        "lu": {64: 1, 128: 4, 256: 64},
-        "triangular": {32: 1, 128: 64},
+        "lu": {128: 1, 256: 64},
+        "triangular": {128: 1},
         "cholesky": {128: 1, 256: 16},
         "qr": {128: 1, 256: 16, 512: 64},
         "eigh": {128: 1, 256: 32},
         "svd": {128: 1, 256: 4, 512: 32},
     },
-    "cpu": {family: {64: 1, 192: 128} for family in ("lu", "triangular", "cholesky", "qr", "eigh", "svd")},
+    "cpu": {family: {64: 1, 192: 128} for family in ("lu", "cholesky", "qr", "eigh", "svd")}
+    | {"triangular": {64: 1}},
 }
 
 FAMILIES = {
