@@ -164,6 +164,9 @@ def test_signs_are_shoals_under_autograd(device):
     a = hermitian(system(np.complex128, device)[0])
     for function in (shoal.eigh, shoal.svd):
         assert all(map(torch.equal, function(a), function(a.clone().requires_grad_())))
+        assert all(map(torch.equal, function(a), torch.func.vjp(function, a)[0]))
+        forward = torch.vmap(lambda x, f=function: torch.func.jvp(f, (x,), (x,))[0])
+        assert all(map(torch.equal, function(a), forward(a)))
 
 
 @every_pair
@@ -204,9 +207,17 @@ def test_vmap_alone_and_with_gradients(ours, stock, device):
 def test_broadcast_gradients(name, device):
     """With every extent 3, one matrix of sides has the shape of a batch of vectors."""
     ours, (a, b) = PAIRS[name][0], system(np.float64, device, (3,), sides=3)
-    for given in [(a, b[0]), (a[0], b)]:
-        expanded = with_gradients(lambda *x: ours(*(y.expand(3, 3, 3) for y in x)), *given)
+    for given in [(a, b[0]), (a[0], b), (a[:, None], b)]:
+        expanded = with_gradients(lambda *x: ours(*torch.broadcast_tensors(*x)), *given)
         assert_agree(with_gradients(ours, *given), expanded)
+
+
+def test_determinants_of_matrices_that_vmap_scatters(device):
+    a = exchanged(system(np.float64, device, (4,))[0])
+    expected = linalg.det(a)[:, None, None] * linalg.inv(a).mT
+    for jacobian in (torch.func.jacfwd, torch.func.jacrev):
+        for given, dim in [(a, 0), (a.permute(1, 2, 0).contiguous(), 2), (a.repeat(1, 2, 1)[:, :3], 0)]:
+            assert_agree([torch.vmap(jacobian(shoal.det), dim)(given)], [expected])
 
 
 def test_vmap_past_the_most_dimensions(device):
@@ -300,6 +311,12 @@ def test_a_check_breaks_the_graph_and_still_raises(compiled):
     assert_close(function(torch.eye(2)), linalg.inv(torch.eye(2) + 1))
     with pytest.raises(np.linalg.LinAlgError, match="singular"):
         function(torch.zeros(2, 2))
+
+
+def test_a_compiled_function_may_still_call_shoal_on_numpy_arrays(compiled):
+    function = compiled(lambda a: (shoal.inv(a), shoal.det([[2, 0], [0, 1]])), fullgraph=False)
+    inverse, det = function(np.eye(2))
+    assert (type(inverse), det) == (np.ndarray, 2)
 
 
 def test_random_numbers_and_vbe_map_and_compile(compiled, device):

@@ -189,7 +189,7 @@ def test_out_may_be_the_input(device):
 @pytest.mark.parametrize("name", CALLS)
 def test_bad_arguments_get_pytorchs_exceptions(name, device):
     a, b = system(np.float32, device)
-    cases = [(a[..., :2], b), (a, b[:, :2]), (a, b.double()), (a.int(), b.int()), (a[0, 0], b[0, 0])]
+    cases = [(a[..., :2], b), (a, b[:, :2]), (a, b.double()), ((4 * a).int(), b.int()), (a[0, 0], b[0, 0])]
     assert_unchanged(name, CALLS[name][1], [*cases, (a, b.repeat(2, 1, 1)), (a, b.cpu())])
 
 

@@ -13,9 +13,9 @@ def is_compiling() -> bool:
 
 
 def in_graph(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
-    from shoal._torch.dynamo import call_whole  # Dynamo runs an import, and does not trace it
+    from shoal._torch.dynamo import call  # Dynamo runs an import, and does not trace it
 
-    return call_whole(function.__module__, function.__name__, args, kwargs)
+    return call(function, args, kwargs)
 
 
 def standing_for(function: Function, wrapper: Callable[..., Any]) -> Function:

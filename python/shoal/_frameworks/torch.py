@@ -5,9 +5,8 @@ import torch
 
 from shoal._frameworks.base import Array, Input, Output, PointerFramework
 from shoal._library import Context, Options, View, make_view
-from shoal._torch import operator  # noqa: F401
 from shoal._torch.internals import has_own_dispatch
-from shoal._torch.job import Job
+from shoal._torch.operator import run_as_operator
 
 
 @lru_cache(maxsize=64)
@@ -126,4 +125,4 @@ class Adapter(PointerFramework):
             return super().run(operation, options, inputs, outputs, spare)
         if torch.jit.is_tracing():
             raise NotImplementedError("torch.jit.trace cannot follow Shoal's calls; use torch.export")
-        return list(Job.of(operation, options, inputs, outputs).run(*tensors))
+        return run_as_operator(operation, options, inputs, outputs)

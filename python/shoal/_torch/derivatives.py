@@ -11,7 +11,7 @@ import torch
 
 from shoal._frameworks.base import Array, Output
 from shoal._syrk import CONJUGATE_TRANSPOSE, NO_TRANSPOSE, TRANSPOSE
-from shoal._torch.internals import TorchDispatchMode
+from shoal._torch.internals import TorchDispatchMode, is_transformed
 from shoal._torch.job import Job, broadcast_batch, with_batch
 
 aten = torch.ops.aten
@@ -19,17 +19,35 @@ INFO = Output((), "int32")
 Results = Sequence[Array]
 
 
+def _like(a: Array, *shape: int) -> Output:
+    return Output(shape, str(a.dtype).removeprefix("torch."))
+
+
+def _solution(lu: Array, pivots: Array, b: Array, *, adjoint: bool = False) -> Any:
+    options = (CONJUGATE_TRANSPOSE if adjoint else NO_TRANSPOSE,)
+    job = Job("lu_solve", options, ["lu", "pivots", "b"], [2, 1, 2], [_like(b, *b.shape[-2:])])
+    return job.run(lu, pivots - 1, b)
+
+
 class _Substitution(TorchDispatchMode):  # type: ignore[misc]
-    """Forward-mode formulas run inside it too. Those that call their own operator keep its options."""
+    """Forward-mode formulas run inside it too. Those that call their own operator keep its options.
+
+    Their LU solves are Shoal's as well: PyTorch's CPU kernel misreads factors that nested maps partly share.
+    """
 
     def __init__(self, operator: Any, kernel: Callable[..., Results]) -> None:
         super().__init__()
         self.operator, self.kernel = operator, kernel
 
     def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
-        if operator is not self.operator:
-            return operator(*args, **(kwargs or {}))
-        results = self.kernel(*(x.resolve_conj().resolve_neg() for x in args if isinstance(x, torch.Tensor)))
+        kwargs = kwargs or {}
+        tensors = (x.resolve_conj().resolve_neg() for x in args if isinstance(x, torch.Tensor))
+        if operator is aten.linalg_lu_solve.default and kwargs.get("left", True):
+            results = _solution(*tensors, adjoint=kwargs.get("adjoint", False))
+        elif operator is self.operator:
+            results = self.kernel(*tensors)
+        else:
+            return operator(*args, **kwargs)
         return results[0] if len(results) == 1 else tuple(results)
 
 
@@ -74,11 +92,13 @@ def _determinant(job: Job, a: Array) -> Results:
     operator, count = (aten._linalg_det, 1) if job.operation == "det" else (aten._linalg_slogdet, 2)
 
     def kernel(a: Array) -> Results:
-        # PyTorch's formulas take the factors of a real row-major matrix to be those of its transpose.
-        factored = a.mT if a.is_contiguous() and not a.is_complex() else a
+        factored = a if a.is_complex() else a.mT
         return *_keeping(job, count).run(a), *_factors(factored, job.results[0].type)[:2]
 
-    return _recorded(operator, kernel, a)[:count]
+    # PyTorch's formulas take the factors of a real, contiguous matrix to be those of its transpose. Under
+    # vmap, only a copy is sure to look contiguous at every level.
+    packed = a.clone(memory_format=torch.contiguous_format) if is_transformed(a) else a.contiguous()
+    return _recorded(operator, kernel, packed)[:count]
 
 
 def _solve(job: Job, a: Array, b: Array) -> Results:
@@ -86,23 +106,20 @@ def _solve(job: Job, a: Array, b: Array) -> Results:
         lu, pivots, info = _factors(a, job.results[0].type)
         return *_keeping(job, 1).run(a, b), lu, pivots, info
 
-    batch = broadcast_batch([a, b], job.ranks)  # or PyTorch might take b for a batch of vectors
-    x, *_, info = _recorded(aten._linalg_solve_ex, kernel, a, with_batch(b, 2, batch))
-    return x, info.expand(batch).contiguous()
+    # PyTorch might take a shared b for a batch of vectors, and its CPU kernel misreads partly shared factors.
+    batch = broadcast_batch([a, b], job.ranks)
+    x, *_, info = _recorded(aten._linalg_solve_ex, kernel, with_batch(a, 2, batch), with_batch(b, 2, batch))
+    return x, info
 
 
 def _lu_solve(job: Job, lu: Array, pivots: Array, b: Array) -> Results:
-    is_plain = job.options[0] == NO_TRANSPOSE
     flip = torch.conj_physical if job.options[0] == TRANSPOSE else lambda x: x
-    solve = _keeping(job, 1)._replace(options=(NO_TRANSPOSE if is_plain else CONJUGATE_TRANSPOSE,))
     rows = pivots.clamp(0, lu.shape[-1] - 1)  # the backward pass would follow a bad pivot out of bounds
     lu = lu + torch.where((rows == pivots).all(-1), 0, torch.nan)[..., None, None].to(lu.dtype)
     batch = broadcast_batch([lu, rows, b], job.ranks)
     given = with_batch(lu, 2, batch), with_batch(rows + 1, 1, batch), with_batch(flip(b), 2, batch)
-    results = _recorded(
-        aten.linalg_lu_solve, lambda lu, rows, b: solve.run(lu, rows - 1, b), *given, adjoint=not is_plain
-    )
-    return [flip(results[0])]
+    (x,) = _recorded(aten.linalg_lu_solve, _solution, *given, adjoint=job.options[0] != NO_TRANSPOSE)
+    return [flip(x)]
 
 
 def _solve_triangular(job: Job, a: Array, b: Array) -> Results:
@@ -159,10 +176,6 @@ def _qr_r(job: Job, a: Array) -> Results:
 
 def _eigh(job: Job, a: Array) -> Results:
     return _recorded(aten._linalg_eigh, _keeping(job, 2).run, a, "L" if job.options[0] else "U")
-
-
-def _like(a: Array, *shape: int) -> Output:
-    return Output(shape, str(a.dtype).removeprefix("torch."))
 
 
 def _eigvalsh(job: Job, a: Array) -> Results:

@@ -1,10 +1,11 @@
 """Lets torch.compile take a public function whole, and trace it by running it on fake tensors."""
 
 import importlib
+from collections.abc import Callable
 from typing import Any
 
 import torch
-from torch.utils._pytree import tree_map_only
+from torch.utils._pytree import tree_leaves, tree_map_only
 
 from shoal._frameworks import adapter_for
 from shoal._torch.internals import hide_from_dynamo
@@ -17,10 +18,22 @@ def _constant(symbol: Any) -> float:
 
 
 @torch.compiler.allow_in_graph  # type: ignore[untyped-decorator]
-def call_whole(module: str, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+def _call_whole(module: str, name: str, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
     """A graph holds no functions, so this one goes by name."""
     args, kwargs = tree_map_only((torch.SymInt, torch.SymFloat), _constant, (args, kwargs))
     return getattr(importlib.import_module(module), name)(*args, **kwargs)
 
 
-hide_from_dynamo(call_whole)  # after a break in the graph, it runs as it is
+hide_from_dynamo(_call_whole)  # after a break in the graph, it runs as it is
+
+
+@torch.compiler.disable  # type: ignore[untyped-decorator]
+def _call_outside(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    return function(*args, **kwargs)
+
+
+def call(function: Callable[..., Any], args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
+    """A call on lists or NumPy arrays alone breaks the graph, and gives what it always does."""
+    if any(isinstance(x, (torch.Tensor, torch.device)) for x in tree_leaves((args, kwargs))):
+        return _call_whole(function.__module__, function.__name__, args, kwargs)
+    return _call_outside(function, args, kwargs)

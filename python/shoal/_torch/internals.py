@@ -12,6 +12,8 @@ __all__ = ["TorchDispatchMode"]
 
 Key = torch._C.DispatchKey
 below_autograd = torch._C._AutoDispatchBelowAutograd
+are_transforms_active = torch._C._are_functorch_transforms_active
+is_transformed = torch._C._functorch.is_functorch_wrapped_tensor
 
 
 def is_in_forward_mode() -> bool:

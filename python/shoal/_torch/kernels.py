@@ -1,6 +1,7 @@
 """The aten kernels of `install()`. Each plans once for each signature, and hands PyTorch what is left."""
 
 import contextlib
+import threading
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any
 
@@ -17,6 +18,22 @@ TYPES = (torch.float32, torch.float64, torch.complex64, torch.complex128)
 UNSEEN: Any = object()
 Tensor = torch.Tensor
 Planner = Callable[..., Plan | None]
+
+
+class _Thread(threading.local):
+    is_redoing = False
+
+
+_thread = _Thread()
+
+
+def _redo(stock: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """After a failure PyTorch alone decides, so the operators that it calls must not come back here."""
+    _thread.is_redoing = True
+    try:
+        return stock(*args, **kwargs)
+    finally:
+        _thread.is_redoing = False
 
 
 def _describe(x: Any) -> Hashable:
@@ -80,8 +97,10 @@ def _kernel(name: str, planner: Planner, key: str) -> Callable[..., Any]:
                 launches.clear()
             options = {option: x for option, x in kwargs.items() if option not in names}
             launch = launches[signature] = _prepare(planner, args, options, outs)
-        results = launch and launch(args, outs)
-        return stock(keys, *args, **kwargs) if results is None else results
+        if launch is None or _thread.is_redoing:
+            return stock(keys, *args, **kwargs)
+        results = launch(args, outs)
+        return _redo(stock, keys, *args, **kwargs) if results is None else results
 
     hide_from_dynamo(kernel)
     return kernel

@@ -15,7 +15,6 @@ from shoal._torch.plans import Layout, Plan
 
 # Takes the arguments and any `out` tensors. Gives None if PyTorch's kernel has to run after all.
 Launch = Callable[[Sequence[Any], Sequence[Array]], Any]
-INVALID_ARGUMENT = 1
 
 
 def _counting_from_one(context: Context) -> Context:
@@ -97,7 +96,8 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
             context.handle, prepared.address, *addresses, *[results[place].data_ptr() for place in written]
         )
         if status:
-            return None if status == INVALID_ARGUMENT else _raise(context, status)
+            _raise_unless_refused(context, status)
+            return None
         if is_checked:
             if has_failed(results[-1]):
                 return None
@@ -110,8 +110,10 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
     return launch
 
 
-def _raise(context: Context, status: int) -> Any:
+def _raise_unless_refused(context: Context, status: int) -> None:
     try:
         context.check(status)
+    except ValueError:
+        pass  # such as an `out` that overlaps; nothing was written
     except MemoryError as error:
         raise torch.OutOfMemoryError(str(error)) from None

@@ -1,5 +1,6 @@
 """`torch.ops.shoal.run`: any call of the library, as autograd, vmap and the compiler see it."""
 
+import contextlib
 import math
 from collections.abc import Sequence
 from typing import Any
@@ -7,10 +8,15 @@ from typing import Any
 import torch
 
 from shoal._frameworks import adapter_for
-from shoal._frameworks.base import Array, Input, PointerFramework
-from shoal._library import MAX_DIMS
+from shoal._frameworks.base import Array, Input, Output, PointerFramework
+from shoal._library import MAX_DIMS, Options
 from shoal._torch.derivatives import differentiable
-from shoal._torch.internals import below_autograd, is_in_forward_mode
+from shoal._torch.internals import (
+    TorchDispatchMode,
+    are_transforms_active,
+    below_autograd,
+    is_in_forward_mode,
+)
 from shoal._torch.job import Job, broadcast_batch, with_batch
 
 UNBATCHED = ("vbe_offsets", "generate_vbe_metadata")
@@ -66,6 +72,20 @@ def _vmap(info: Any, dims: Any, tensors: Sequence[Array], text: str, extents: Se
         paddings = [(slice(None), *[None] * (max(depths) - depth)) for depth in depths]
         results = job.run(*(x[padding] for x, padding in zip(leading, paddings, strict=True)))
     return results, [0] * len(results)
+
+
+class _Transparent(TorchDispatchMode):  # type: ignore[misc]
+    def __torch_dispatch__(self, operator: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        return operator(*args, **(kwargs or {}))
+
+
+def run_as_operator(
+    operation: str, options: Options, inputs: Sequence[Input], outputs: Sequence[Output]
+) -> list[Array]:
+    # Below each of its levels, torch.func restores the dispatch keys that it found above. So the modes of
+    # the derivative rules take effect only if some mode is active already.
+    with _Transparent() if are_transforms_active() else contextlib.nullcontext():
+        return list(Job.of(operation, options, inputs, outputs).run(*(given.array for given in inputs)))
 
 
 _library = torch.library.Library("shoal", "DEF")

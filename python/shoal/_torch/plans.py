@@ -16,6 +16,9 @@ from shoal._library import Options
 from shoal._syrk import CONJUGATE_TRANSPOSE, NO_TRANSPOSE, TRANSPOSE
 from shoal._torch.job import broadcast_batch, with_batch
 
+SVD_DRIVERS = ("gelsd", "gelss")
+WIDEST_FASTER_THAN_QR = 16  # Shoal's least squares take an SVD
+
 
 class Layout(NamedTuple):
     shape: Shape
@@ -216,7 +219,7 @@ def pinv(a: Array, *, atol: Array = None, rtol: Array = None, hermitian: bool = 
 
 def _fit(driver: str, is_tall: bool, x: Array, residuals: Array, rank: Array, values: Array) -> Any:
     """What each of LAPACK's drivers reports. Those without an SVD agree with Shoal only at full rank."""
-    by_svd, is_full = driver in ("gelsd", "gelss"), int(rank.min()) == values.shape[-1]
+    by_svd, is_full = driver in SVD_DRIVERS, int(rank.min()) == values.shape[-1]
     if not (is_full or by_svd):
         return None
     return (
@@ -228,7 +231,7 @@ def _fit(driver: str, is_tall: bool, x: Array, residuals: Array, rank: Array, va
 
 
 def lstsq(a: Array, b: Array, rcond: float | None = None, *, driver: str | None = None) -> Plan | None:
-    drivers = ("gels",) if a.is_cuda else ("gelsy", "gels", "gelsd", "gelss")
+    drivers = ("gels",) if a.is_cuda else ("gelsy", "gels", *SVD_DRIVERS)
     driver, vectors = driver or drivers[0], _are_vectors(a, b)
     cutoff = _default_cutoff(a) if rcond is None else rcond
     if (
@@ -238,6 +241,8 @@ def lstsq(a: Array, b: Array, rcond: float | None = None, *, driver: str | None 
     ):
         return None
     *batch, m, n = a.shape
+    if driver not in SVD_DRIVERS and min(m, n) > WIDEST_FASTER_THAN_QR:
+        return None
     real, sides = a.dtype.to_real(), () if vectors else b.shape[-1:]
     buffer = (_rows if vectors else _columns)((*batch, max(m, n), *sides), a.dtype)  # LAPACK's, for B and X
     x = buffer._replace(shape=(*batch, n, *sides))
