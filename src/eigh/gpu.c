@@ -91,6 +91,11 @@ static shoal_status run_parts(const shoal_context *context, eigh_job *job, divid
 static shoal_status run_tridiagonal(const shoal_context *context, shoal_type type, eigh_job *job,
                                     eigh_plan plan) {
     divide_job dividing = {job->batch, job->values, {job->vectors}, job->info, .n = job->form.n};
+    if (plan.regime == TEAM && (job->form.vectors_layout & PACKED)) {
+        /* Teams take the real vectors by rows, which is faster, whichever way the results lie. */
+        dividing.vectors[0].row_step = (i64)job->form.n * type_size(type);
+        dividing.vectors[0].column_step = type_size(type);
+    }
     stages s = {.divide =
                     divider_for(context->gpu, type, job->form.n, job->batch.dims, false, job->form.vectors)};
     choose_reflecting(context->gpu, type, job, plan, &s);

@@ -10,7 +10,7 @@ INLINE void run(const eigh_job *job, i64 block) {
     const group g = group_at(&job->batch, part->first + block * TEAMS, TEAMS);
     move_lines(INTO_TILE, part->reflectors + block * part->reflector_bytes, ROWS);
     view source = view_of(&job->batch, &job->vectors, g.first + MIN(team_index(), g.count - 1));
-    if ((VECTORS_LAYOUT & (PACKED | COLUMN_MAJOR)) == PACKED) source = make_view(source.data, ROWS, 1);
+    if (VECTORS_LAYOUT & PACKED) source = make_view(source.data, ROWS, 1);
     column z[HELD];
     take_columns(z, source, ROWS);
     await_fetches();
