@@ -123,7 +123,10 @@ def loss_of(function):
 
     def loss(a, b):
         parts = [x.real + x.imag / 2 if x.is_complex() else x for x in function(a, b)]
-        return sum((x.flatten() * torch.arange(1, x.numel() + 1, device=x.device).cos()).sum() for x in parts)
+        return sum(
+            (x.flatten() * torch.arange(1, x.numel() + 1, dtype=x.dtype, device=x.device).cos()).sum()
+            for x in parts
+        )
 
     return loss
 
@@ -172,7 +175,11 @@ def test_signs_are_shoals_under_autograd(device):
 @every_pair
 @pytest.mark.parametrize("dtype", [np.float64, np.complex128])
 def test_forward_mode_and_second_derivatives(ours, stock, dtype, device):
-    def derivatives(function):
+    """Against PyTorch on the CPU, since its complex SVD on a GPU fails in forward mode."""
+
+    def derivatives(function, device):
+        given = tuple(system(dtype, device))
+        tangents = tuple(x.flip(-1).cos() for x in given)
         forward = torch.func.jvp(lambda *x: tuple(function(*x)), given, tangents)[1]
         leaves = [x.clone().requires_grad_() for x in given]
         first = torch.autograd.grad(loss_of(function)(*leaves), leaves, create_graph=True, allow_unused=True)
@@ -182,9 +189,7 @@ def test_forward_mode_and_second_derivatives(ours, stock, dtype, device):
             slope = torch.autograd.forward_ad.unpack_dual(dual).tangent
         return [*forward, slope, *torch.autograd.grad(size, leaves, materialize_grads=True)]
 
-    given = tuple(system(dtype, device))
-    tangents = tuple(x.flip(-1).cos() for x in given)
-    assert_agree(derivatives(ours), derivatives(stock))
+    assert_agree([x.cpu() for x in derivatives(ours, device)], derivatives(stock, "cpu"))
 
 
 @every_pair
@@ -198,7 +203,7 @@ def test_vmap_alone_and_with_gradients(ours, stock, device):
         torch.stack(x)
         for x in zip(*(with_gradients(stock, *x)[-2:] for x in zip(a, b, strict=True)), strict=True)
     ]
-    assert_agree([*each, *whole], [*expected, *(x * torch.ones((), device=device).cos() for x in expected)])
+    assert_agree([*each, *whole], [*expected, *(x * np.cos(1) for x in expected)])
 
 
 @pytest.mark.parametrize(

@@ -218,7 +218,7 @@ def test_failures_on_a_gpu_keep_pytorchs_info_and_exceptions(value):
         outcomes = {name: outcome(CALLS[name][1], *given) for name in raising}
         errors = {name: x[0] for name, x in outcomes.items() if isinstance(x, tuple)}
         codes = {name: call(*given)[-1] for name, (_, call) in CALLS.items() if name.endswith("_ex")}
-        return errors, {name: x.tolist() if value == 0 else x.sign().tolist() for name, x in codes.items()}
+        return errors, {name: x.tolist() for name, x in codes.items()}
 
     need("torch", "cuda")
     given = spoilt("cuda", value)
@@ -238,15 +238,16 @@ def test_lstsq_drivers_at_any_rank():
 @pytest.mark.parametrize("name", PAIRS)
 @pytest.mark.parametrize("dtype", TYPES)
 def test_derivatives_and_vmap(name, dtype, device):
-    def derivatives():
+    def derivatives(forward_device):
         first = [*with_gradients(function, a, b), *with_gradients(function, a.mH, b)]
-        forward = torch.func.jvp(loss_of(function), (a, b), (a.cos(), b.cos()))[1]
+        x, y = a.to(forward_device), b.to(forward_device)
+        forward = torch.func.jvp(loss_of(function), (x, y), (x.cos(), y.cos()))[1].cpu()
         return [*first, forward, torch.vmap(loss_of(function))(a, b)]
 
     function, (a, b) = PAIRS[name][1], system(dtype, device)
-    expected = derivatives()
+    expected = derivatives("cpu")  # PyTorch's complex SVD on a GPU fails in forward mode
     with installed():
-        assert_agree(derivatives(), expected)
+        assert_agree(derivatives(device), expected)
 
 
 def test_inference_mode_takes_fused_kernels(device):

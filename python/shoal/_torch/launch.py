@@ -79,8 +79,6 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
         for shape, strides, dtype in layouts[len(outs) :]
     ]
     context_of, has_failed = _context_getter(like), _failure_test(plan, batch.numel())
-    # Without a wait, Shoal's code for a NaN becomes LAPACK's: a failed Cholesky step, and otherwise none.
-    translate = torch.Tensor.abs_ if plan.operation == "cholesky" else torch.Tensor.relu_
 
     def launch(args: Sequence[Any], outs: Sequence[Array]) -> Any:
         results = [make() for make in makers]
@@ -102,7 +100,7 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
             if has_failed(results[-1]):
                 return None
         elif plan.returns_info:
-            translate(results[-1])
+            results[-1].relu_()  # PyTorch's GPU kernels have no code for a NaN
         if finish:
             return finish(*results[:count])
         return results[0] if count == 1 else tuple(results[:count])

@@ -17,7 +17,7 @@ from shoal._syrk import CONJUGATE_TRANSPOSE, NO_TRANSPOSE, TRANSPOSE
 from shoal._torch.job import broadcast_batch, with_batch
 
 SVD_DRIVERS = ("gelsd", "gelss")
-WIDEST_FASTER_THAN_QR = 16  # Shoal's least squares take an SVD
+WIDEST_FASTER_THAN_QR = 8  # Shoal's least squares take an SVD
 
 
 class Layout(NamedTuple):
