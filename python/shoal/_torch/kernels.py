@@ -9,7 +9,7 @@ import torch
 
 from shoal._library import MAX_DIMS
 from shoal._replay import MOST_REPLAYS
-from shoal._routing import is_faster
+from shoal._routing import FAMILY_OF, is_faster
 from shoal._torch.internals import goes_straight_to_device, hide_from_dynamo, is_in_forward_mode, out_names
 from shoal._torch.launch import Launch, launcher
 from shoal._torch.plans import COMPOSITES, KERNELS, Plan
@@ -69,7 +69,10 @@ def _prepare(
     if plan is None:
         return None
     batch = plan.batch(args)
-    if not is_faster(plan.operation, first.device.type, batch.numel(), *args[plan.places[0]].shape[-2:]):
+    rows, columns = args[plan.places[0]].shape[-2:]
+    if first.is_cuda and first.dtype == torch.complex128 and FAMILY_OF[plan.operation] == "lu":
+        columns *= 2  # it outgrows the chip at half the area
+    if not is_faster(plan.operation, first.device.type, batch.numel(), rows, columns):
         return None
     launch = launcher(plan, batch, _resolved(args), outs)
     if launch and any(map(_is_lazy, args)):
