@@ -56,7 +56,7 @@ def main() -> None:
     wait = torch.cuda.synchronize if device == "cuda" else lambda: None
     other_wait = other.cuda.get_current_stream().synchronize if device == "cuda" else wait
     a, b = (np.random.default_rng(k).standard_normal((64, 4, k), np.float32) for k in (4, 1))
-    host = [a @ a.mT + np.diag(np.float32([1, 10, 20, 40])), b]
+    host = [a @ a.mT + np.diag([1, 10, 20, 40]).astype(np.float32), b]
     tensors, others = [torch.asarray(x, device=device) for x in host], [other.asarray(x) for x in host]
     print(f"| Microseconds | Shoal from PyTorch | Shoal from {other.__name__} | PyTorch |\n|---|---|---|---|")
     print(f"| `a + a` | | | {microseconds(lambda a, b: a + a, tuple(tensors), wait):.1f} |")

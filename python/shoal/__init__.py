@@ -66,7 +66,7 @@ __all__ = [
 
 
 def __getattr__(name: str) -> ModuleType:
-    """`shoal.jax` imports its framework, and so waits until it is used."""
-    if name == "jax":
+    """`shoal.jax` and `shoal.torch` import their frameworks, and so wait until they are used."""
+    if name in ("jax", "torch"):
         return importlib.import_module(f"shoal.{name}")
     raise AttributeError(f"module 'shoal' has no attribute {name!r}")
