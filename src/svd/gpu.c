@@ -65,6 +65,16 @@ static shoal_status compress(pipeline *p) {
                         compressing_stage(p->context->gpu, p->type, &p->tall, p->plan.compressing), &p->tall);
 }
 
+/* Where a side's real vectors go. Teams take them by rows, which is faster, whichever way the side lies. */
+static operand real_vectors(const pipeline *p, int side) {
+    operand vectors = p->job.sides[side];
+    if (p->plan.reflecting[side].threads && (p->job.form.side_layouts[side] & PACKED)) {
+        vectors.column_step = type_size(p->type);
+        vectors.row_step = side_columns(p->job.form, side) * vectors.column_step;
+    }
+    return vectors;
+}
+
 static shoal_status decompose(pipeline *p) {
     const shoal_context *context = p->context;
     svd_job *job = &p->job;
@@ -75,7 +85,7 @@ static shoal_status decompose(pipeline *p) {
             keep_in_room(p, SIDES + side, side_rows(form, side), &job->sides[side]);
     const divide_job dividing = {job->batch,
                                  job->values,
-                                 {[RIGHT] = job->sides[SHORT_SIDE], [LEFT] = job->sides[LONG_SIDE]},
+                                 {[RIGHT] = real_vectors(p, SHORT_SIDE), [LEFT] = real_vectors(p, LONG_SIDE)},
                                  job->info,
                                  form.n,
                                  job->part.first,

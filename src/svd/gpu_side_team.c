@@ -38,9 +38,7 @@ INLINE void run(const svd_job *job, i64 block) {
     const reduced r = reduced_at(job, place, SIDE == LONG_SIDE ? ROWS : job->form.rows, ORDER);
     fetch_reflectors(r);
     view source = view_of(&job->batch, &job->sides[SIDE], job->part.first + place);
-    if (SIDE_LAYOUT & PACKED)
-        source =
-            SIDE_LAYOUT & COLUMN_MAJOR ? make_view(source.data, 1, ROWS) : make_view(source.data, COLUMNS, 1);
+    if (SIDE_LAYOUT & PACKED) source = make_view(source.data, COLUMNS, 1);
     column z[HELD];
     UNROLLED_FOR (int j = 0; j < HELD; j++)
         UNROLLED_FOR (int i = 0; i < SLOTS; i++)
