@@ -121,7 +121,10 @@ shoal_array shoal_none(void);
 
    A numerical failure is not an error of the call: it gives that matrix NaN results and a non-zero `info`,
    an int32 scalar for each matrix. A positive `info` is the 1-based index of the first exactly zero pivot or,
-   in a Cholesky factorisation, of the first that is not positive. */
+   in a Cholesky factorisation, of the first that is not positive.
+
+   On a GPU, an optional `info` with no dimensions stands for a whole batch: it is left as it was unless some
+   matrices fail, and then gets one of their codes. In pinned host memory, a wait is all that it needs. */
 enum {
     SHOAL_INFO_NOT_FINITE = -1,     /* NaN or Inf in the part that is read, or a factor that overflowed */
     SHOAL_INFO_NO_CONVERGENCE = -2, /* an iteration reached its cap */

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import shoal
+from shoal._frameworks.base import Input, Output
 from tests.matrices import (
     LAYOUTS,
     all_nan,
@@ -48,6 +49,17 @@ def test_solutions_of_bad_matrices_are_nan(backend, case):
         assert (info == expected).all()
         assert all_nan(result[expected != 0])
         assert same_bits(result[expected == 0], operation(good)[expected == 0])
+
+
+@cases(SIZES)
+@pytest.mark.only("cuda", "emu")
+def test_one_info_for_a_batch_hears_only_of_failures(backend, case):
+    good = well_conditioned(5, case.rows, case.dtype)
+    bad = good.copy()
+    bad[1, :, 0] = 0
+    outputs = [Output(good.shape, good.dtype.name), Output((), "int32")]
+    codes = [backend.run("inv", (), [Input("a", a, 2)], outputs, None)[1] for a in (good, bad)]
+    assert codes == [0x7B7B7B7B, 1]
 
 
 @cases(SIZES)

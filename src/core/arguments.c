@@ -17,6 +17,10 @@ static bool is_absent(const argument *a) {
 
 static int batch_dims(const argument *a) { return a->array->ndim - (int)a->rank; }
 
+static bool is_summary(const shoal_context *context, const argument *a, const argument *model) {
+    return context->gpu && a->role == OPTIONAL_OUTPUT && batch_dims(a) == 0 && batch_dims(model) > 0;
+}
+
 static shoal_status check_shape(const char *name, const shoal_array *array, argument_rank rank) {
     if (array->ndim < (int)rank || array->ndim > SHOAL_MAX_DIMS)
         return REFUSE("%s has %d dimensions, expected %d to %d", name, array->ndim, rank, SHOAL_MAX_DIMS);
@@ -132,11 +136,13 @@ shoal_status bind_arguments(const shoal_context *context, const argument *argume
         if (!is_absent(a)) TRY(check_argument(context, a));
     for (const argument *a = arguments; a < arguments + count; a++) {
         if (is_absent(a)) continue;
-        TRY(check_batch(a, model));
+        if (!is_summary(context, a, model)) TRY(check_batch(a, model));
         for (const argument *earlier = arguments; a->role != INPUT && earlier < a; earlier++)
             TRY(check_apart(a, earlier));
     }
     bind(arguments, count, model, batch);
+    for (const argument *a = arguments; a < arguments + count; a++)
+        if (is_summary(context, a, model)) a->bound->row_step = SUMMARY;
     return SHOAL_OK;
 }
 

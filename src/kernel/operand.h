@@ -35,9 +35,12 @@ INLINE char *element_at(const batch_shape *batch, const operand *array, i64 inde
     return matrix_at(batch, array, index) + row * array->row_step + column * array->column_step;
 }
 
-/* `info` may have no data. */
+/* The row step, which a scalar has no use for, of an `info` that the whole batch shares. */
+enum { SUMMARY = 1 };
+
+/* `info` may have no data. A summary hears only of failures. */
 INLINE void store_info(const batch_shape *batch, const operand *info, i64 index, int value) {
-    if (info->data) *(int *)matrix_at(batch, info, index) = value;
+    if (info->data && (value || info->row_step != SUMMARY)) *(int *)matrix_at(batch, info, index) = value;
 }
 
 /* Blocks that take turns at a batch, each with scratch of its own. */

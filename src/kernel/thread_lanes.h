@@ -70,7 +70,9 @@ INLINE void store_own(group g, const operand *array, const void *value, int byte
     if (thread_index() < g.count)
         copy_unit(matrix_at(g.batch, array, g.first + thread_index()), (const char *)value, bytes);
 }
-INLINE void store_integer(group g, const operand *array, integer value) { store_own(g, array, &value, 4); }
+INLINE void store_integer(group g, const operand *array, integer value) {
+    if (thread_index() < g.count) store_info(g.batch, array, g.first + thread_index(), value);
+}
 INLINE void store_real(group g, const operand *array, real value) {
     store_own(g, array, &value, NUMBER_BYTES);
 }

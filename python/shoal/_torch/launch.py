@@ -1,5 +1,7 @@
 """Turns a plan into the shortest Python that carries it out, with PyTorch's ways of failing."""
 
+import ctypes
+import threading
 from collections.abc import Callable, Sequence
 from functools import cache, lru_cache, partial
 from typing import Any
@@ -9,7 +11,7 @@ import torch
 from shoal._frameworks import adapter_for
 from shoal._frameworks.base import Array
 from shoal._frameworks.torch import open_gpu
-from shoal._library import Context, Prepared
+from shoal._library import Context, Prepared, make_view
 from shoal._torch.internals import stream_getter
 from shoal._torch.plans import Layout, Plan
 
@@ -39,6 +41,17 @@ def _context_getter(like: Array) -> Callable[[], Context]:
     return lambda: _gpu_context(device, stream_of(device))
 
 
+class _Summary(threading.local):
+    """A thread's one `info` for a whole batch. A GPU writes it in pinned memory, which spares a sum and a copy."""
+
+    def __init__(self) -> None:
+        self.memory = torch.empty((), dtype=torch.int32, device="cpu", pin_memory=True)
+        self.code = ctypes.c_int.from_address(self.memory.data_ptr())
+
+
+_summary = cache(_Summary)
+
+
 def _failure_test(plan: Plan, count: int) -> Callable[[Array], bool]:
     """Whether `info` tells of a matrix for which PyTorch has other values, or an exception. It waits."""
     if plan.allows_singular:
@@ -55,7 +68,8 @@ def _resize(out: Array, layout: Layout) -> None:
 def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[Array]) -> Launch | None:
     """For calls like this one. PyTorch casts to, warns of or refuses an `out` that does not fit."""
     like, places, finish = args[0], plan.places, plan.finish
-    is_checked = plan.waits or not like.is_cuda
+    is_summed = plan.waits and like.is_cuda and not plan.returns_info
+    is_checked = (plan.waits or not like.is_cuda) and not is_summed
     info = Layout(batch, torch.empty(batch, device="meta").stride(), torch.int32)
     layouts = [*plan.results, *[info] * (plan.returns_info or is_checked)]
     count = len(plan.results) + plan.returns_info
@@ -73,7 +87,7 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
     arrays += [torch.empty_strided(*layouts[i][:2], dtype=layouts[i].dtype, device="meta") for i in written]
     adapter: Any = adapter_for("torch")
     views = [adapter.view(plan.views[i](x) if i in plan.views else x) for i, x in enumerate(arrays)]
-    prepared = Prepared(plan.operation, plan.options, views)
+    prepared = Prepared(plan.operation, plan.options, views + [make_view(0, "int32", (), ())] * is_summed)
     makers = [
         partial(torch.empty_strided, tuple(shape), strides, dtype=dtype, device=like.device)
         for shape, strides, dtype in layouts[len(outs) :]
@@ -90,13 +104,20 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
                 return None
             results[:0] = outs
         context = context_of()
-        status = prepared.call_at(
-            context.handle, prepared.address, *addresses, *[results[place].data_ptr() for place in written]
-        )
+        addresses += [results[place].data_ptr() for place in written]
+        if is_summed:
+            summary = _summary().code
+            summary.value = 0
+            addresses.append(ctypes.addressof(summary))
+        status = prepared.call_at(context.handle, prepared.address, *addresses)
         if status:
             _raise_unless_refused(context, status)
             return None
-        if is_checked:
+        if is_summed:
+            context.call("wait")
+            if summary.value:
+                return None
+        elif is_checked:
             if has_failed(results[-1]):
                 return None
         elif plan.returns_info:
