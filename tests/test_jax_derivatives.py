@@ -44,7 +44,7 @@ FUNCTIONS = {
         shoal.svd(a, False),
         shoal.svdvals(a.mT),
     ],
-    "fits": lambda a, s, p, b: [shoal.pinv(a.mT), shoal.lstsq(a, a[..., ::-1, :2] ** 2)],
+    "fits": lambda a, s, p, b: [shoal.pinv(a.mT), shoal.pinv(a, 0.6), shoal.lstsq(a, a[..., ::-1, :2] ** 2)],
 }
 
 
@@ -129,6 +129,23 @@ def test_singular_determinants_have_their_cofactors_as_gradients():
     gradients, _ = run(jax.grad(lambda x: shoal.det(x).sum()), a)
     assert_allclose(gradients[:4], 8 * np.eye(4)[:, None] * np.eye(4)[..., None], atol=1e-14)
     assert not gradients[4].any()
+
+
+def test_solves_are_linear_maps():
+    _, square, p, b = operands((), 4, 4, np.float64)
+    for solve in (
+        lambda x: shoal.solve(square, x),
+        lambda x: shoal.solve(p, x, "pos"),
+        lambda x: shoal.lu_solve((p, PIVOTS), x),
+        lambda x: shoal.cho_solve((p, True), x),
+    ):
+        (pulled,), _ = run(lambda y, f=solve: jax.linear_transpose(f, y)(y), b)
+        assert_allclose(pulled, solve(np.eye(4)).T @ b, atol=1e-12)
+
+
+def test_symbolic_shapes_are_refused():
+    with pytest.raises(TypeError, match="symbolic shape"):
+        jax.eval_shape(shoal.inv, jax.ShapeDtypeStruct(jax.export.symbolic_shape("b, 2, 2"), np.float32))
 
 
 def test_a_gradient_decomposes_once():

@@ -83,6 +83,12 @@ def test_arguments_that_only_look_alike():
     assert same_bits(shoal.inv(a), shoal.inv(a.astype(a.dtype.newbyteorder())))
 
 
+def test_options_that_arrays_give_are_read_each_time():
+    a = np.diag([1, 0.1, 0.01])
+    ranks = [np.count_nonzero(shoal.pinv(a, np.array(rcond))) for rcond in (1e-5, 1e-5, 0.5, 0.05)]
+    assert ranks == [3, 3, 1, 2]
+
+
 def test_a_conjugate_view_is_not_taken_for_its_base():
     torch = need("torch")
     a = torch.asarray(well_conditioned(2, 3, np.complex64))

@@ -255,6 +255,56 @@ def test_unread_triangles_do_not_reach_gradients(device):
     assert_close(with_gradients(everything, spoilt, b), with_gradients(everything, a, b))
 
 
+def assert_derivatives_hold(function, *given):
+    """Against differences, to the second order and in both modes."""
+    leaves = [x.clone().requires_grad_() for x in given]
+    assert torch.autograd.gradcheck(function, leaves, check_forward_ad=True, fast_mode=True)
+    assert torch.autograd.gradgradcheck(function, leaves, fast_mode=True)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_derivatives_where_pytorchs_formulas_fall_short(dtype):
+    a, b = system(dtype, "cpu", n=4)
+    assert_derivatives_hold(lambda a: shoal.eigh(hermitian(a))[1], a)
+    assert_derivatives_hold(lambda a: tuple(shoal.svd(a)), a)
+    assert_derivatives_hold(lambda b: (u := shoal.svd(b).U[..., 2:]) @ u.mH, b)
+    assert_derivatives_hold(lambda b: (v := shoal.svd(b.mT).Vh[..., 2:, :]).mH @ v, b)
+    a[1] = torch.eye(4)  # nothing is cut from it, and its values repeat
+    assert_derivatives_hold(lambda a: shoal.pinv(a, 0.6), a)
+    assert_derivatives_hold(lambda a, b: shoal.lstsq(a[..., 1:], b, 0.6)[:2], a, b)
+
+
+@pytest.mark.parametrize(
+    "function", [shoal.det, lambda a: shoal.slogdet(a)[1], lambda a: shoal.solve(a, a[0] ** 2)]
+)
+def test_second_derivatives_agree_in_every_mode(function):
+    a, modes = exchanged(system(np.float64, "cpu", ())[0]), (torch.func.jacrev, torch.func.jacfwd)
+    expected, *others = (outer(inner(function))(a) for outer in modes for inner in modes)
+    assert_agree(others, [expected] * 3)
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.complex128])
+def test_singular_determinants_have_their_cofactors_as_gradients(dtype, device):
+    given = [[[1, 2], [2, 4]], [[0, 1], [0, 0]], [[0, 0], [0, 0]], [[1, 2], [3, 4]]]
+    a = torch.tensor(given, dtype=dtype, device=device, requires_grad=True)
+    cofactors = a.detach().flip(-1, -2) * torch.tensor([[1, -1], [-1, 1]], device=device)
+    assert not shoal.det(a)[:3].any()
+    assert_agree(torch.autograd.grad(shoal.det(a).real.sum(), a), [cofactors])
+
+
+def test_autocast_does_not_reach_derivatives():
+    def function(a, b):
+        return [shoal.syrk(b), shoal.lstsq(a, b)[0]]
+
+    given = system(np.float32, "cpu")
+    casting = torch.autocast("cpu")(function)
+    assert all(map(torch.equal, with_gradients(casting, *given), with_gradients(function, *given)))
+
+
+def test_meta_tensors_give_shapes():
+    assert shoal.qr(torch.empty(5, 4, 3, device="meta"))[1].shape == (5, 3, 3)
+
+
 def test_no_gradient_is_lost_silently():
     a = torch.eye(2, requires_grad=True)
     with pytest.raises(NotImplementedError, match="geqrf"):

@@ -67,6 +67,8 @@ def _replay_of(adapter: PointerFramework, arguments: Sequence[Any], run: Run, re
     if any(address(x) not in given for x in run.inputs) or address(leaves[0]) in given:
         return None
     places = [given[address(x)] for x in run.inputs]
+    if len(set(places)) < len(given):  # an array gave an option, so its value matters
+        return None
     makers: list[Any] = [adapter.maker(leaf) for leaf in leaves]
     if None in makers:
         return None

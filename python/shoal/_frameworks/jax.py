@@ -64,6 +64,8 @@ class Adapter(Framework):
 
     def usable(self, name: str, array: Array, type_name: str) -> Array:
         dtype = jax.dtypes.canonicalize_dtype(type_name)
+        if any(map(jax.export.is_symbolic_dim, array.shape)):
+            raise TypeError(f"{name} has the symbolic shape {array.shape}; Shoal's functions need fixed ones")
         return array if array.dtype == dtype else array.astype(dtype)
 
     def run(

@@ -121,7 +121,9 @@ class Adapter(PointerFramework):
     ) -> list[Array]:
         tensors = [given.array for given in inputs]
         is_recorded = torch.is_grad_enabled() and any(x.requires_grad for x in tensors)
-        if not (is_recorded or _is_intercepted() or any(map(has_own_dispatch, tensors))):
+        if not (
+            is_recorded or tensors[0].is_meta or _is_intercepted() or any(map(has_own_dispatch, tensors))
+        ):
             return super().run(operation, options, inputs, outputs, spare)
         if torch.jit.is_tracing():
             raise NotImplementedError("torch.jit.trace cannot follow Shoal's calls; use torch.export")

@@ -15,6 +15,7 @@ from shoal._jax.rewriting import on_shoal
 
 # JAX's rules decompose the matrix anyway, so their results spare a second decomposition.
 DECOMPOSITIONS = ("eigh", "eigvalsh", "svd", "svdvals")
+SOLVES = ("trsm", "solve_triangular", "solve", "lu_solve", "cho_solve", "solve_positive")
 
 
 def _equivalent(kernel: Kernel, arrays: Sequence[Array]) -> list[Array]:
@@ -60,12 +61,12 @@ def jvp(
 
 
 def transpose(cotangents: Sequence[Array], *arrays: Array, kernel: Kernel) -> list[Array]:
-    """JAX's rules pass tangents through triangular solves, which are linear in B."""
-    if kernel.operation not in ("trsm", "solve_triangular") or internals.is_undefined_primal(arrays[0]):
+    """A solution is linear in B, which comes last."""
+    *factors, b = arrays
+    if kernel.operation not in SOLVES or any(map(internals.is_undefined_primal, factors)):
         raise NotImplementedError(f"{kernel.operation} cannot be transposed")
-    a, b = arrays
 
-    def pulled(triangles: Array, cotangent: Array) -> object:
-        return jax.linear_transpose(lambda x: _equivalent(kernel, [triangles, x])[0], b.aval)(cotangent)
+    def pulled(fixed: Sequence[Array], cotangent: Array) -> object:
+        return jax.linear_transpose(lambda x: _equivalent(kernel, [*fixed, x])[0], b.aval)(cotangent)
 
-    return [None, *on_shoal(pulled, a, internals.instantiate_zeros(cotangents[0]))]
+    return [*[None] * len(factors), *on_shoal(pulled, factors, internals.instantiate_zeros(cotangents[0]))]

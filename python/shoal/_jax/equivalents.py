@@ -4,6 +4,7 @@ They take a kernel and its inputs, and give its results but for `info`.
 """
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -11,13 +12,11 @@ import jax.scipy.linalg
 import numpy as np
 from jax.lax import linalg
 
+from shoal._formulas import default_rcond, first, phases, truncated_inverse
 from shoal._frameworks.base import Array
 from shoal._jax.primitive import Kernel
 from shoal._jax.routes import EIGH_METHODS
 from shoal._syrk import CONJUGATE_TRANSPOSE, NO_TRANSPOSE
-
-LARGEST_DEFAULT_RCOND = 2.0**-12
-NEARLY_LARGEST = 0.999  # of the sign rule
 
 
 def _mirrored(a: Array, lower: object, conjugate: bool = True) -> Array:
@@ -28,23 +27,11 @@ def _mirrored(a: Array, lower: object, conjugate: bool = True) -> Array:
     return jnp.where(diagonal, full.real.astype(a.dtype), full) if conjugate else full
 
 
-def _first(mask: Array, axis: int) -> Array:
-    return mask & (jnp.cumsum(mask, axis, "int32") == 1)
-
-
-def _phases(vectors: Array, axis: int) -> Array:
-    """Factors of 1 whose derivatives keep complex vectors to the sign rule. JAX's rules let phases drift."""
-    sizes = jax.lax.stop_gradient(abs(vectors))
-    large = sizes >= NEARLY_LARGEST * sizes.max(axis, keepdims=True, initial=0)
-    entry = jnp.where(_first(large, axis), vectors, 0).sum(axis, keepdims=True)
-    return jax.lax.complex(entry.real / abs(entry), -entry.imag / abs(entry))
-
-
 def _det(_: Kernel, a: Array) -> Sequence[Array]:
     """JAX's rule gives 0 if a pivot before the last is zero, so that column changes places with the last."""
     n, pivots = a.shape[-1], jnp.diagonal(linalg.lu(jax.lax.stop_gradient(a))[0], 0, -2, -1)
     last = jax.lax.broadcast_to_rank(np.arange(n) == n - 1, a.ndim)
-    moved = _first(last | (pivots == 0)[..., None, :], -1)
+    moved = first(last | (pivots == 0)[..., None, :], -1)
     column = jnp.where(moved, a, 0).sum(-1, keepdims=True)
     det = jnp.linalg.det(jnp.where(moved, a[..., -1:], jnp.where(last, column, a)))
     return [jnp.where(moved[..., 0, -1], det, -det)]
@@ -94,7 +81,7 @@ def _eigh(kernel: Kernel, a: Array) -> Sequence[Array]:
         symmetrize_input=False,
         implementation=next(name for name, number in EIGH_METHODS.items() if number == method),
     )
-    return values, vectors * _phases(vectors, -2) if jnp.iscomplexobj(a) else vectors
+    return values, vectors * phases(jnp, vectors, -2) if jnp.iscomplexobj(a) else vectors
 
 
 def _svd(kernel: Kernel, a: Array) -> Sequence[Array]:
@@ -104,14 +91,17 @@ def _svd(kernel: Kernel, a: Array) -> Sequence[Array]:
     u, values, vh = linalg.svd(a, full_matrices=False)
     if not jnp.iscomplexobj(a):
         return u, values, vh
-    phases = _phases(vh, -1)
-    return u * phases.mT.conj(), values, vh * phases
+    turns = phases(jnp, vh, -1)
+    return u * turns.mT.conj(), values, vh * turns
 
 
 def _pinv(kernel: Kernel, a: Array) -> Array:
-    given = kernel.options[0].real
-    default = min(max(a.shape[-2:]) * float(jnp.finfo(a.dtype).eps), LARGEST_DEFAULT_RCOND)
-    return jnp.linalg.pinv(a, rtol=default if given < 0 else given)
+    given, default = kernel.options[0].real, default_rcond(jnp, a)
+    inverse = jnp.linalg.pinv(a, rtol=default if given < 0 else given)
+    if given <= default:
+        return inverse
+    values = jnp.linalg.svdvals(jax.lax.stop_gradient(a))
+    return truncated_inverse(jnp, a, inverse, values, given, partial(linalg.svd, full_matrices=False))
 
 
 def _lstsq(kernel: Kernel, a: Array, b: Array) -> Sequence[Array | None]:

@@ -1,7 +1,8 @@
 """Gives Shoal's results PyTorch's own derivatives.
 
 Each rule calls the matching aten operator, so that autograd records that operator's formulas, while a mode
-below autograd has Shoal compute its results.
+below autograd has Shoal compute its results. In forward mode `det`, `slogdet` and `solve` go through the LU
+factors instead: their own formulas take those for constants, which spoils a second derivative.
 """
 
 from collections.abc import Callable, Sequence
@@ -9,9 +10,10 @@ from typing import Any
 
 import torch
 
+from shoal._formulas import default_rcond, phases, truncated_inverse
 from shoal._frameworks.base import Array, Output
 from shoal._syrk import CONJUGATE_TRANSPOSE, NO_TRANSPOSE, TRANSPOSE
-from shoal._torch.internals import TorchDispatchMode, is_transformed
+from shoal._torch.internals import TorchDispatchMode, is_in_forward_mode, is_transformed
 from shoal._torch.job import Job, broadcast_batch, with_batch
 
 aten = torch.ops.aten
@@ -88,23 +90,48 @@ def _lu_factor(job: Job, a: Array) -> Results:
     return lu, pivots - 1, info
 
 
+def _signed_pivots(lu: Array, exchanges: Array) -> Array:
+    """Their product is the determinant. `exchanges` count from 0."""
+    pivots = lu.diagonal(0, -2, -1)
+    return torch.where(exchanges == torch.arange(lu.shape[-1], device=lu.device), pivots, -pivots)
+
+
 def _determinant(job: Job, a: Array) -> Results:
-    operator, count = (aten._linalg_det, 1) if job.operation == "det" else (aten._linalg_slogdet, 2)
+    is_plain, type_name = job.operation == "det", job.results[0].type
+    operator, count = (aten._linalg_det, 1) if is_plain else (aten._linalg_slogdet, 2)
+    if is_in_forward_mode():
+        pivots = _signed_pivots(*_lu_factor(_of_matrix("lu_factor", Output((), type_name)), a)[:2])
+        formulas = [pivots.prod(-1)] if is_plain else [pivots.sgn().prod(-1), pivots.abs().log().sum(-1)]
+        return list(map(_varying_as, _detached(job, [a]), formulas))
 
     def kernel(a: Array) -> Results:
-        factored = a if a.is_complex() else a.mT
-        return *_keeping(job, count).run(a), *_factors(factored, job.results[0].type)[:2]
+        results = _keeping(job, count).run(a)
+        lu, exchanges, info = _factors(a if a.is_complex() else a.mT, type_name)
+        if is_plain:
+            pivots = lu.diagonal(0, -2, -1)
+            pivots.masked_fill_(pivots == 0, lifted_zero)
+            results = [torch.where(info > 0, _signed_pivots(lu, exchanges - 1).prod(-1), *results)]
+        return *results, lu, exchanges
 
+    # With this for a zero pivot, det(A) A⁻¹ gives the cofactors of a singular matrix, and not 0.
+    lifted_zero = torch.finfo(a.dtype).tiny ** 0.5
     # PyTorch's formulas take the factors of a real, contiguous matrix to be those of its transpose. Under
     # vmap, only a copy is sure to look contiguous at every level.
     packed = a.clone(memory_format=torch.contiguous_format) if is_transformed(a) else a.contiguous()
-    return _recorded(operator, kernel, packed)[:count]
+    results = _recorded(operator, kernel, packed)[:count]
+    return [_varying_as(_detached(job, [a])[0], *results)] if is_plain else results
 
 
 def _solve(job: Job, a: Array, b: Array) -> Results:
     def kernel(a: Array, b: Array) -> Results:
         lu, pivots, info = _factors(a, job.results[0].type)
         return *_keeping(job, 1).run(a, b), lu, pivots, info
+
+    if is_in_forward_mode():
+        lu, pivots, _ = _lu_factor(job, a)
+        (formula,) = _lu_solve(job._replace(options=(NO_TRANSPOSE,), ranks=[2, 1, 2]), lu, pivots, b)
+        x, *info = _detached(job, [a, b])
+        return _varying_as(x, formula), *info
 
     # PyTorch might take a shared b for a batch of vectors, and its CPU kernel misreads partly shared factors.
     batch = broadcast_batch([a, b], job.ranks)
@@ -175,26 +202,58 @@ def _qr_r(job: Job, a: Array) -> Results:
 
 
 def _eigh(job: Job, a: Array) -> Results:
-    return _recorded(aten._linalg_eigh, _keeping(job, 2).run, a, "L" if job.options[0] else "U")
+    values, vectors = _recorded(aten._linalg_eigh, _keeping(job, 2).run, a, "L" if job.options[0] else "U")
+    return values, vectors * phases(torch, vectors, -2) if a.is_complex() and a.numel() else vectors
 
 
 def _eigvalsh(job: Job, a: Array) -> Results:
     return _eigh(_keeping(job, 1, _like(a, *a.shape[-2:]))._replace(operation="eigh"), a)[:1]
 
 
+def _completed(vectors: Array, count: int) -> Array:
+    """PyTorch ignores the columns N after the first `count`, V. Here all stay orthonormal.
+
+    With C = VᴴN and LLᴴ = I - CCᴴ, they are (N - VC)(I + Cᴴ((L + I)Lᴴ)⁻¹C).
+    """
+    leading, rest = vectors[..., :count], vectors[..., count:].detach()
+    overlap = leading.mH @ rest
+    overlap = overlap - overlap.detach()
+    identity = torch.eye(count, dtype=vectors.dtype, device=vectors.device)
+    factor = torch.linalg.cholesky_ex(identity - overlap @ overlap.mH).L
+    projected = rest - leading @ overlap
+    scaled = torch.linalg.solve_triangular(factor + identity, overlap, upper=False)
+    scaled = torch.linalg.solve_triangular(factor.mH, scaled, upper=True)
+    return torch.cat([leading, projected + (projected @ overlap.mH) @ scaled], -1)
+
+
 def _svd(job: Job, a: Array) -> Results:
-    u, _, vh = job.results[:3]
-    return _recorded(aten._linalg_svd, _keeping(job, 3).run, a, bool(u.shape[1] != vh.shape[0]))
+    is_full = bool(job.results[0].shape[1] != job.results[2].shape[0])
+    u, values, vh = _recorded(aten._linalg_svd, _keeping(job, 3).run, a, is_full)
+    count = values.shape[-1]
+    if a.is_complex() and a.numel():
+        turns = phases(torch, vh[..., :count, :], -1)
+        u = torch.cat([u[..., :count] * turns.mH, u[..., count:]], -1)
+        vh = torch.cat([vh[..., :count, :] * turns, vh[..., count:, :]], -2)
+    u = _completed(u, count) if u.shape[-1] > count else u
+    return u, values, _completed(vh.mT, count).mT if vh.shape[-2] > count else vh
+
+
+def _thin_svd(a: Array) -> Job:
+    count = torch.sym_min(*a.shape[-2:])
+    return _of_matrix("svd", _like(a, a.shape[-2], count), _like(a.real, count), _like(a, count, a.shape[-1]))
 
 
 def _svdvals(job: Job, a: Array) -> Results:
-    values = job.results[0]
-    u, vh = _like(a, a.shape[-2], *values.shape), _like(a, *values.shape, a.shape[-1])
-    return _svd(_of_matrix("svd", u, values, vh), a)[1:2]
+    return _recorded(aten._linalg_svd, _thin_svd(a).run, a, False)[1:2]
 
 
 def _pinv(job: Job, a: Array) -> Results:
-    return _recorded(aten.linalg_pinv.atol_rtol_tensor, _keeping(job, 1).run, a)
+    (inverse,) = _recorded(aten.linalg_pinv.atol_rtol_tensor, _keeping(job, 1).run, a)
+    rcond, svd = job.options[0].real, _thin_svd(a)
+    if rcond <= default_rcond(torch, a):
+        return [inverse]
+    (values,) = _of_matrix("svdvals", svd.results[1]).run(a.detach())
+    return [_varying_as(inverse.detach(), truncated_inverse(torch, a, inverse, values, rcond, svd.run))]
 
 
 def _lstsq(job: Job, a: Array, b: Array) -> Results:
@@ -247,7 +306,8 @@ RULES: dict[str, Callable[..., Results]] = {
 def differentiable(job: Job, tensors: Sequence[Array]) -> list[Array]:
     if job.operation not in RULES:
         raise NotImplementedError(f"{job.operation} has no derivative; detach its arguments")
-    results = list(RULES[job.operation](job, *tensors))
+    with torch.autocast("cuda" if tensors[0].is_cuda else "cpu", enabled=False):
+        results = list(RULES[job.operation](job, *tensors))
     if len(results) < len(job.results):  # `info` is wanted, and the aten operator has no place for it
         results.append(_detached(job, tensors)[-1])
     return results[: len(job.results)]

@@ -42,7 +42,7 @@ def _context_getter(like: Array) -> Callable[[], Context]:
 
 
 class _Summary(threading.local):
-    """A thread's one `info` for a whole batch. A GPU writes it in pinned memory, which spares a sum and a copy."""
+    """A thread's one `info` for a whole batch. In pinned memory, it spares a sum and a copy."""
 
     def __init__(self) -> None:
         self.memory = torch.empty((), dtype=torch.int32, device="cpu", pin_memory=True)
