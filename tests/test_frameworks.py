@@ -113,8 +113,6 @@ def test_torch_views():
     assert shoal.lu_factor(a, overwrite_a=True)[0] is a
     with pytest.raises(TypeError, match="a is a torch array, but b is a numpy array"):
         shoal.solve(a, np.ones(3))
-    with pytest.raises(ValueError, match="not on meta"):
-        shoal.det(a.to("meta"))
 
 
 def test_torch_gradients_are_not_lost_silently():

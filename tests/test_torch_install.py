@@ -227,6 +227,11 @@ def test_failures_on_a_gpu_keep_pytorchs_info_and_exceptions(value):
         assert reports() == expected
 
 
+def test_one_cholesky_factor_raises_on_a_nan_under_autograd(device):
+    with installed(), pytest.raises(linalg.LinAlgError):
+        linalg.cholesky(spoilt(device, np.nan)[0][1].requires_grad_())
+
+
 def test_lstsq_drivers_at_any_rank():
     a, b = system(np.float64, "cpu")
     short = a[..., :1].expand(2, 3, 2)

@@ -93,6 +93,8 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
         for shape, strides, dtype in layouts[len(outs) :]
     ]
     context_of, has_failed = _context_getter(like), _failure_test(plan, batch.numel())
+    # Of PyTorch's GPU kernels, only that for one Cholesky factor takes a NaN for a failure.
+    recode = torch.abs_ if plan.operation == "cholesky" and batch.numel() == 1 else torch.relu_
 
     def launch(args: Sequence[Any], outs: Sequence[Array]) -> Any:
         results = [make() for make in makers]
@@ -121,7 +123,7 @@ def launcher(plan: Plan, batch: torch.Size, args: Sequence[Any], outs: Sequence[
             if has_failed(results[-1]):
                 return None
         elif plan.returns_info:
-            results[-1].relu_()  # PyTorch's GPU kernels have no code for a NaN
+            recode(results[-1])
         if finish:
             return finish(*results[:count])
         return results[0] if count == 1 else tuple(results[:count])
