@@ -20,6 +20,9 @@ hypothesis.settings.load_profile("seeded")
 
 EVERY_BACKEND = [*backends.PLAIN, *backends.SANITIZED]
 
+# These have no sanitized tests, and JAX throws a C++ exception as it starts, which the preloaded sanitizer cannot pass.
+collect_ignore_glob = ["test_jax_*", "test_torch*"] if backends.is_sanitized() else []
+
 
 def pytest_addoption(parser):
     parser.addoption("--backends", help=f"some of {','.join(EVERY_BACKEND)}; by default all that can run")

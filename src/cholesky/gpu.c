@@ -56,12 +56,6 @@ static shoal_status run_teams(const shoal_context *context, shoal_type type, cho
 
 shoal_status run_cholesky_on_gpu(const shoal_context *context, shoal_type type, cholesky_job *job,
                                  cholesky_plan plan) {
-    if (plan.regime != BLOCKED)
-        return (plan.regime == LANE ? run_lanes : run_teams)(context, type, job, plan);
-    const i64 n = job->form.n;
-    const kernel_spec spec =
-        spec_of("cholesky/gpu_blocked.c", type, job, (cholesky_form){.task = job->form.task}, plan, 0,
-                panel_bytes(type_size(type)));
-    job->workers.scratch_bytes = job->form.task == SOLVE ? ROUND_UP(n * n * type_size(type), 256) : 0;
-    return launch_crew(context, &spec, job, job->batch.count, &job->workers);
+    if (plan.regime == BLOCKED) return run_cholesky_blocked(context, type, job);
+    return (plan.regime == LANE ? run_lanes : run_teams)(context, type, job, plan);
 }

@@ -20,5 +20,4 @@ typedef struct {
     operand a, b, result, info;
     i64 right_hand_sides;
     bool conjugate;
-    crew workers; /* in the blocked regime */
 } cholesky_job;

@@ -7,7 +7,3 @@
 INLINE int triangle_step(int n, grid team) {
     return (CEIL_DIV(n * (n + 1) / 2 + team.stage * team.stage, team.row_lanes) | 1) * team.row_lanes;
 }
-
-/* The blocked regime has a strip of a panel on chip, and the panel's divisors. */
-enum { PANEL = 16, STRIP = 64 };
-INLINE int panel_bytes(int element_bytes) { return (STRIP * (PANEL + 1) + 2 * PANEL) * element_bytes; }

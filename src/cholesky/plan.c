@@ -40,19 +40,21 @@ static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *pl
 }
 
 static cholesky_plan plan_for_gpu(const gpu_device *gpu, int words, int n) {
-    enum { LARGEST_TEAM = 256, BLOCKED_SPAN = 64 };
-    cholesky_plan plan = {BLOCKED, 128, words == 4 ? 3 : 4, .most_chunk = 1};
-    int team = plan.threads;
+    enum { LARGEST_TEAM = 256 };
+    cholesky_plan plan = {BLOCKED, .most_chunk = 1,
+                          .least_shared = 1}; /* whose steps share out columns themselves */
+    int team = 1;
     if (n > 0 && (i64)n * n <= MOST_IN_A_LANE / words) {
         const occupancy blocks = lane_blocks(gpu, n * n * words);
         plan =
             (cholesky_plan){LANE, blocks.threads, blocks.resident_blocks, .most_chunk = chunk_for(n * words)};
-        team = 1;
     } else if (n > 0 && n <= LARGEST_TEAM && plan_team(gpu, words, n, &plan)) {
         team = plan.team.row_lanes * plan.team.column_lanes;
+    } else {
+        return plan;
     }
     plan.filling = (i64)gpu->processors * THREADS_TO_FILL_A_PROCESSOR / team;
-    plan.least_shared = plan.regime == BLOCKED ? BLOCKED_SPAN : plan.most_chunk * CEIL_DIV(team, gpu->warp);
+    plan.least_shared = plan.most_chunk * CEIL_DIV(team, gpu->warp);
     return plan;
 }
 

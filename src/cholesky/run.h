@@ -8,3 +8,4 @@ shoal_status run_cholesky_on_cpu(const shoal_context *context, shoal_type type, 
                                  cholesky_plan plan);
 shoal_status run_cholesky_on_gpu(const shoal_context *context, shoal_type type, cholesky_job *job,
                                  cholesky_plan plan);
+shoal_status run_cholesky_blocked(const shoal_context *context, shoal_type type, const cholesky_job *job);

@@ -55,7 +55,7 @@ shoal_status create_pool(gpu_device *gpu) {
     const pool_properties properties = {.allocation_type = ALLOCATION_TYPE_PINNED,
                                         .location_type = LOCATION_TYPE_DEVICE,
                                         .location_id = gpu->ordinal};
-    uint64_t kept = SCRATCH_CAP;
+    uint64_t kept = LARGE_SCRATCH_CAP;
     visit on;
     TRY(enter(gpu, &on));
     int mode = CAPTURE_MODE_RELAXED; /* a first call may come while a graph is being captured */

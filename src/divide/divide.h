@@ -7,6 +7,9 @@ typedef struct {
     kernel_spec spec;
     int teams;         /* matrices in a block */
     i64 scratch_bytes; /* for each matrix */
+    shoal_type type;
+    bool singular;
+    int sets;
 } divider;
 
 /* Vectors are stored as `type`, which may be complex. */

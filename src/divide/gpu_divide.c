@@ -47,7 +47,6 @@ INLINE int *info_of(team t) { return (int *)array_of(t, STATUS); }
 /* A thread has one column on chip, which lets the compiler drop the loop. */
 INLINE int next_column(team t, int j) { return ROWS ? t.n : j + THREADS; }
 
-/* At a level there are 2^level parts, of sizes that differ by one at most. */
 typedef struct {
     int start, count, left;
 } span;
@@ -55,9 +54,9 @@ typedef struct {
 INLINE span span_of(int n, int level, int j) {
     const bool even = n % (2 << level) == 0;
     const i64 part = ROWS ? (unsigned)(((j + 1) << level) - 1) / WIDTH : ((((i64)j + 1) << level) - 1) / n;
-    const int start = (int)(part * n >> level);
-    const span s = {start, even ? n >> level : (int)((part + 1) * n >> level) - start,
-                    even ? n >> (level + 1) : (int)((2 * part + 1) * n >> (level + 1)) - start};
+    const int start = part_start(n, level, part);
+    const span s = {start, even ? n >> level : part_start(n, level, part + 1) - start,
+                    even ? n >> (level + 1) : part_start(n, level + 1, 2 * part + 1) - start};
     return s;
 }
 
@@ -146,12 +145,16 @@ typedef struct {
     real factor;
 } merged;
 
+INLINE real entry_of(merge m, merged c, int k) {
+    return c.set == RIGHT ? component(m, c.r, k) : left_component(m, c.r, k, c.factor);
+}
+
 /* `chunk` rows from `top` of one half's vectors, times entries `first` to `end` - 1 of the column. */
 INLINE void multiply(team t, merged c, int first, int end, int top, int chunk, real *sums) {
     const merge m = merge_of(t, c.s);
     UNROLLED_FOR (int i = 0; i < MOST_CHUNK; i++) sums[i] = 0;
     ROLLED_FOR (int k = first; k < end; k++) {
-        const real u = c.set == RIGHT ? component(m, c.r, k) : left_component(m, c.r, k, c.factor);
+        const real u = entry_of(m, c, k);
         const real *rows = column_of(t, t.vectors, c.set, c.s.start + k) + top;
         UNROLLED_FOR (int i = 0; i < MOST_CHUNK; i++)
             if (i < chunk) sums[i] = multiply_add(rows[i], u, sums[i]);
@@ -190,6 +193,15 @@ INLINE void merge_vector(team t, int level, merged c, int place, bool present) {
     }
 }
 
+/* Negated, since the blocked step subtracts its product. */
+INLINE void write_own_vector(team t, int level, merged c, int place) {
+    const merge m = merge_of(t, c.s);
+    const real factor = level == 0 && *info_of(t) ? real_nan() : c.set == RIGHT ? -c.factor : -1;
+    real *column =
+        (real *)((char *)t.arrays + own_vectors_at(t.n, SINGULAR, SETS, c.set, NUMBER_BYTES)) + place;
+    ROLLED_FOR (int k = 0; k < c.s.count; k++) column[k * merge_array(t.n)] = entry_of(m, c, k) * factor;
+}
+
 INLINE void merge_column(team t, int level, int j, bool present) {
     const span s = span_of(t.n, level, j);
     const merge m = merge_of(t, s);
@@ -198,14 +210,18 @@ INLINE void merge_column(team t, int level, int j, bool present) {
     const int place = level ? j : place_of(t, j);
     UNROLLED_FOR (int set = 0; set < SETS; set++) {
         const merged c = {s, r, set, set == RIGHT || !present ? factor : left_gain(m, r, factor)};
-        merge_vector(t, level, c, place, present);
+        if (!ROWS && level == t.job->level)
+            write_own_vector(t, level, c, place);
+        else
+            merge_vector(t, level, c, place, present);
     }
 }
 
 INLINE team team_of(const divide_job *job, i64 block) {
     const int n = ROWS ? ROWS : job->n, place = MIN(thread_index() / WIDTH, TEAMS - 1);
     const i64 own = block * TEAMS + place,
-              bytes = merge_bytes(n, SINGULAR, SETS * (ROWS ? 1 : 2), NUMBER_BYTES);
+              bytes = ROWS ? merge_bytes(n, SINGULAR, SETS, NUMBER_BYTES)
+                           : own_vectors_at(n, SINGULAR, SETS, SETS, NUMBER_BYTES);
     const bool present = thread_index() < TEAMS * WIDTH && own < job->count;
     team t = {job, job->first + MIN(own, job->count - 1), n, present ? thread_index() % WIDTH : n, 0, 0, 0};
     t.arrays = (real *)(ROWS ? shared_memory() + place * bytes : job->merges + own * bytes);
@@ -229,11 +245,14 @@ INLINE void run(const divide_job *job, i64 block) {
     team t = team_of(job, block);
     real *diagonals = (real *)job->diagonals + (t.index - job->first) * 2 * t.n;
     const real outer_up = diagonals[2 * (i64)t.n - 1];
-    int deepest = 0;
-    FOR_EACH_LEVEL (int level = 1; level < 31; level++) deepest += (t.n - 1) >> level > 0;
-    const real inner_up = start_parts(t, diagonals, deepest, saw_non_finite(outer_up * 0));
+    const int deepest = deepest_level(t.n), last = ROWS ? 0 : job->level;
+    const bool continues = !ROWS && job->continues;
+    real *kept_up = array_of(t, STATUS) + 1;
+    const real inner_up =
+        continues ? *kept_up : start_parts(t, diagonals, deepest, saw_non_finite(outer_up * 0));
+    if (last && !continues && t.first == 0) *kept_up = inner_up;
 
-    FOR_EACH_LEVEL (int level = deepest - 1; level >= 0; level--) {
+    FOR_EACH_LEVEL (int level = continues ? last : deepest - 1; level >= last; level--) {
         solve_level(t, level);
         if (level == 0 && !SETS) break;
         if (ROWS)
@@ -245,6 +264,7 @@ INLINE void run(const divide_job *job, i64 block) {
         t.next_vectors = t.vectors;
         t.vectors = newest;
     }
+    if (last) return;
     const int info = *info_of(t);
     if (t.first == 0) store_info(&job->batch, &job->info, t.index, info);
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {

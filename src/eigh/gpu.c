@@ -55,15 +55,6 @@ static void choose_reflecting(const gpu_device *gpu, shoal_type type, const eigh
     const int size = type_size(type);
     const block_plan reducing = {plan.reducing.threads, plan.reducing.resident_blocks, false};
     const block_plan reflecting = {plan.reflecting.threads, plan.reflecting.resident_blocks, false};
-    if (plan.regime == BLOCKED) {
-        s->reduce = spec_of("eigh/gpu_reduce_blocked.c", type, job, (eigh_form){0}, reducing, (grid){0},
-                            plan.reducing_bytes);
-        s->vectors = spec_of("eigh/gpu_vectors_blocked.c", type, job, (eigh_form){0}, reflecting, (grid){0},
-                             reflecting_bytes(size));
-        s->teams = 1;
-        s->reflector_bytes = blocked_reflector_bytes(form.n, size);
-        return;
-    }
     const grid team = plan.reducing.shape;
     const int bytes = eigh_team_bytes(gpu, size, form, team);
     s->reduce = spec_of("eigh/gpu_reduce_team.c", type, job,
@@ -88,10 +79,9 @@ static shoal_status run_parts(const shoal_context *context, eigh_job *job, divid
     return SHOAL_OK;
 }
 
-static shoal_status run_tridiagonal(const shoal_context *context, shoal_type type, eigh_job *job,
-                                    eigh_plan plan) {
+static shoal_status run_teams(const shoal_context *context, shoal_type type, eigh_job *job, eigh_plan plan) {
     divide_job dividing = {job->batch, job->values, {job->vectors}, job->info, .n = job->form.n};
-    if (plan.regime == TEAM && (job->form.vectors_layout & PACKED)) {
+    if (job->form.vectors_layout & PACKED) {
         /* Teams take the real vectors by rows, which is faster, whichever way the results lie. */
         dividing.vectors[0].row_step = (i64)job->form.n * type_size(type);
         dividing.vectors[0].column_step = type_size(type);
@@ -101,11 +91,10 @@ static shoal_status run_tridiagonal(const shoal_context *context, shoal_type typ
     choose_reflecting(context->gpu, type, job, plan, &s);
     const i64 diagonal_bytes = ROUND_UP((i64)s.teams * 2 * job->form.n * type_size(real_type(type)), 16);
     const i64 each = s.reflector_bytes + s.teams * s.divide.scratch_bytes + diagonal_bytes;
-    const i64 blocks = part_within_cap(CEIL_DIV(job->batch.count, s.teams), each);
+    const i64 blocks = part_within(SCRATCH_CAP, CEIL_DIV(job->batch.count, s.teams), each);
     void *scratch = NULL;
     TRY(acquire_scratch(context, blocks * each, &scratch));
-    job->part = (relay){
-        .reflectors = scratch, .reflector_bytes = s.reflector_bytes, .columns_on_chip = plan.columns_on_chip};
+    job->part = (relay){.reflectors = scratch, .reflector_bytes = s.reflector_bytes};
     dividing.merges = job->part.reflectors + blocks * s.reflector_bytes;
     dividing.diagonals = job->part.diagonals = dividing.merges + blocks * s.teams * s.divide.scratch_bytes;
     const shoal_status status = run_parts(context, job, &dividing, &s, blocks * s.teams);
@@ -121,6 +110,6 @@ shoal_status run_eigh_on_gpu(const shoal_context *context, shoal_type type, eigh
                                          lane_tile_bytes(plan.main.threads, form.n, form.n, type_size(type)));
         return launch(context, &spec, job, CEIL_DIV(job->batch.count, plan.main.threads));
     }
-    return form.method == JACOBI ? run_jacobi(context, type, job, plan.main)
-                                 : run_tridiagonal(context, type, job, plan);
+    if (form.method == JACOBI) return run_jacobi(context, type, job, plan.main);
+    return plan.regime == TEAM ? run_teams(context, type, job, plan) : run_eigh_blocked(context, type, job);
 }

@@ -1,107 +1,106 @@
-/* GPU kernel: a block brings a matrix of any size to tridiagonal form, in a column-major copy with both
-   triangles. Each step's update waits for the next step's product, so that a step crosses the matrix once. */
-#include "eigh/block_scaling.h"
-#include "eigh/memory.h"
+/* GPU kernel: a block takes a panel of one matrix to tridiagonal form. The matrix is then A - V Wᴴ - W Vᴴ,
+   and the update of the later columns is left to the next step. ROWS is the room of the vectors on chip, or
+   0. */
+#include "eigh/hermitian_product.h"
 #include "qr/block_reflector.h"
 
-enum { BAND = 64, GROUPS = THREADS / BAND }; /* a group takes a band of rows in every GROUPS-th column */
-
-/* After A come the weights of even and odd steps. The last columns, which most steps visit, are on chip. */
-typedef struct {
-    view a;
-    int n, first_on_chip;
-} matrix;
-
-INLINE scalar *partial_sums(void) { return (scalar *)(shared_memory() + WARP_ROOM_BYTES); }
-
-INLINE scalar *column_of(matrix m, int j) {
-    return j < m.first_on_chip ? at(m.a, 0, j) : partial_sums() + THREADS + (j - m.first_on_chip) * m.n;
-}
-
-/* A -= v wᴴ + w vᴴ, yet to be done. */
-typedef struct {
-    const scalar *v, *w;
-} update;
-
-INLINE scalar updated(scalar entry, scalar own_v, scalar own_w, update due, int j) {
-    return minus_product(minus_product(entry, own_v, conjugated(due.w[j])), own_w, conjugated(due.v[j]));
-}
-
-/* Does the update on A[top:, top:], and leaves its product with v in p. */
-INLINE void update_and_multiply(matrix m, int top, update due, const scalar *v, scalar *p) {
-    enum { AT_ONCE = 4 }; /* loads come before stores, which they could not pass */
-    const int n = m.n;
-    scalar *sums = partial_sums();
-    ROLLED_FOR (int band = top; band < n; band += BAND) {
-        const int i = MIN(band + thread_index() % BAND, n - 1),
-                  end = band + thread_index() % BAND < n ? n : 0;
-        const scalar own_v = due.v[i], own_w = due.w[i];
-        scalar sum = scalar_of(0);
-        ROLLED_FOR (int j = top + thread_index() / BAND * AT_ONCE; j < end; j += GROUPS * AT_ONCE) {
-            scalar entry[AT_ONCE];
-            UNROLLED_FOR (int e = 0; e < AT_ONCE; e++) {
-                const int col = MIN(j + e, n - 1);
-                entry[e] = updated(column_of(m, col)[i], own_v, own_w, due, col);
-                sum = plus_product(sum, entry[e], choose(j + e < n, v[col], scalar_of(0)));
+/* Brings the largest part of an entry near 1, and gives what undoes that, or NaN. Ends with a barrier. */
+INLINE real scale_in_place(view a, int n, bool conjugate) {
+    const int lane = thread_index() % WARP, warp = thread_index() / WARP;
+    real largest = 0, probe = 0;
+    ROLLED_FOR (int j = warp; j < n; j += WARPS)
+        FOR_BY_4 (int i = j + lane; i < n; i += WARP) {
+            const scalar entry = i == j ? from_real(real_part(*at(a, i, j))) : *at(a, i, j);
+            largest = larger(largest, largest_part(entry));
+            probe = probed(probe, entry);
+        }
+    const bool non_finite = barrier_any(saw_non_finite(probe));
+    const scaling by = scaling_for(pooled_largest(largest));
+    ROLLED_FOR (int j = warp; j < n; j += WARPS)
+        ROLLED_FOR (int i = (j / IN_A_UNIT + lane) * IN_A_UNIT; i < n; i += BAND) {
+            unit own = load_unit(at(a, i, j), !non_finite);
+            UNROLLED_FOR (int u = 0; u < IN_A_UNIT; u++) {
+                const scalar entry = scaled(conjugated_if(conjugate, own.entries[u]), by.down);
+                own.entries[u] = i + u == j ? from_real(real_part(entry)) : entry;
             }
-            UNROLLED_FOR (int e = 0; e < AT_ONCE; e++)
-                if (j + e < n) column_of(m, j + e)[i] = entry[e];
+            copy_unit((char *)at(a, i, j), (const char *)&own, sizeof own);
         }
-        sums[thread_index()] = sum;
-        barrier();
-        if (thread_index() < BAND && end) {
-            UNROLLED_FOR (int g = 1; g < GROUPS; g++) sum = added(sum, sums[g * BAND + thread_index()]);
-            p[i] = sum;
-        }
-        barrier();
-    }
+    barrier();
+    return non_finite ? real_nan() : by.up;
 }
 
-/* From p = A v to w = tau p - |tau|² (vᴴ p) v / 2. */
-INLINE void finish_weights(scalar *p, const scalar *v, scalar tau, int top, int n) {
+typedef struct {
+    view a, v_panel, w_panel;
+    scalar *v, *next, *p; /* the column in hand, and then its reflector; the column after it; and A v */
+    int n;
+} reduction;
+
+/* Brings p and the next column up to date with `done` columns of the panel, and gives vᴴ p. */
+INLINE real catch_up(reduction r, int top, int done) {
+    const scalar *along_v = r.p + r.n, *along_w = along_v + REDUCING_PANEL;
     real form = 0;
-    ROLLED_FOR (int i = top + thread_index(); i < n; i += THREADS) form = plus_real_inner(form, v[i], p[i]);
-    form = pooled_sum(form) * (square_of(tau) / -2);
-    ROLLED_FOR (int i = top + thread_index(); i < n; i += THREADS)
-        p[i] = plus_scaled(multiplied(tau, p[i]), v[i], form);
-    barrier();
+    ROLLED_FOR (int i = top + thread_index(); i < r.n; i += THREADS) {
+        scalar p = r.p[i], next = *at(r.a, i, top);
+        FOR_BY_4 (int t = 0; t < done; t++) {
+            const scalar v = *at(r.v_panel, i, t), w = *at(r.w_panel, i, t);
+            p = minus_product(minus_product(p, v, along_w[t]), w, along_v[t]);
+            next = minus_product(minus_product(next, v, conjugated(*at(r.w_panel, top, t))), w,
+                                 conjugated(*at(r.v_panel, top, t)));
+        }
+        r.p[i] = p;
+        r.next[i] = next;
+        form = plus_real_inner(form, r.v[i], p);
+    }
+    return pooled_sum(form);
 }
 
-INLINE void run(const eigh_job *job, i64 block) {
-    const relay *part = &job->part;
-    const int n = job->form.n;
-    real *diagonals = (real *)part->diagonals + block * 2 * n;
-    const view a = make_view((scalar *)(part->reflectors + block * part->reflector_bytes), 1, n);
-    const real up = take_scaled(job, part->first + block, a, n).up;
-    const matrix m = {a, n, n + 2 - part->columns_on_chip};
-    ROLLED_FOR (int e = thread_index(); e < MAX(n - m.first_on_chip, 0) * n; e += THREADS)
-        column_of(m, m.first_on_chip)[e] = *at(a, e, m.first_on_chip);
-    ROLLED_FOR (int i = thread_index(); i < n; i += THREADS) column_of(m, n + 1)[i] = scalar_of(0);
-    barrier();
+/* w = tau p - |tau|² (vᴴ p) v / 2. Stores the step, and leaves the next column in v's place and zeros in p's.
+ */
+INLINE void finish_step(reduction r, int top, int done, scalar tau, real form) {
+    const real weight = form * (square_of(tau) / -2);
+    const scalar head = added(multiplied(tau, r.p[top]), from_real(weight));
+    ROLLED_FOR (int i = top + thread_index(); i < r.n; i += THREADS) {
+        const scalar v = r.v[i], w = plus_scaled(multiplied(tau, r.p[i]), v, weight);
+        *at(r.a, i, top - 1) = *at(r.v_panel, i, done) = *at(r.w_panel, i, REDUCING_PANEL + done) = v;
+        *at(r.w_panel, i, done) = w;
+        r.v[i] = added(minus_product(r.next[i], v, conjugated(head)), negated(w));
+        if (i > top) r.p[i] = scalar_of(0);
+    }
+    if (thread_index() < 2 * REDUCING_PANEL) r.p[r.n + thread_index()] = scalar_of(0);
+}
 
-    update due = {column_of(m, n + 1), column_of(m, n + 1)};
-    ROLLED_FOR (int k = 0; k < n; k++) {
-        scalar *v = column_of(m, k), *w = column_of(m, n + k % 2);
-        ROLLED_FOR (int i = k + thread_index(); i < n; i += THREADS)
-            v[i] = updated(v[i], due.v[i], due.w[i], due, k);
-        if (thread_index() == 0) diagonals[k] = real_part(v[k]);
-        if (k == n - 1) break;
+INLINE void run(const reducing_job *job, i64 block) {
+    const int n = job->n, first = job->k;
+    const view given = view_of(&job->part.batch, &job->a, job->part.first + block),
+               a = make_view(given.data, 1, given.column_step);
+    real *diagonals = (real *)job->diagonals + block * 2 * n;
+    scalar *vectors =
+        ROWS ? (scalar *)(shared_memory() + WARP_ROOM_BYTES + 16 * THREADS) : at(a, 0, n + TAU_COLUMN + 1);
+    const i64 step = ROWS ? ROWS : a.column_step;
+    const reduction r = {
+        a, from(a, 0, n), from(a, 0, n + REDUCING_PANEL), vectors, vectors + step, vectors + 2 * step, n};
+    if (first == 0) {
+        const real up = scale_in_place(a, n, job->conjugate);
+        if (thread_index() == 0) diagonals[2 * (i64)n - 1] = up;
+    }
+    ROLLED_FOR (int i = first + thread_index(); i < n + 2 * REDUCING_PANEL; i += THREADS) {
+        if (i < n) r.v[i] = *at(a, i, first);
+        r.p[i] = scalar_of(0);
+    }
+    ROLLED_FOR (int k = first; k < first + REDUCING_PANEL; k++) {
         barrier();
-        const reflector h = make_reflector(make_view(v + k + 1, 1, 0), n - 1 - k);
+        if (thread_index() == 0) diagonals[k] = real_part(r.v[k]);
+        if (k == n - 1) break;
+        const reflector h = make_reflector(make_view(r.v + k + 1, 1, 0), n - 1 - k);
         if (thread_index() == 0) {
-            v[k + 1] = scalar_of(1);
+            r.v[k + 1] = scalar_of(1);
             diagonals[(i64)n + k] = h.beta;
-            *at(a, k, n + 2) = h.tau;
+            *at(a, k, n + TAU_COLUMN) = h.tau;
         }
         barrier();
-        if (k >= m.first_on_chip)
-            ROLLED_FOR (int i = k + 2 + thread_index(); i < n; i += THREADS) *at(a, i, k) = v[i];
-        update_and_multiply(m, k + 1, due, v, w);
-        finish_weights(w, v, h.tau, k + 1, n);
-        due.v = v;
-        due.w = w;
+        add_hermitian_product(a, n, k + 1, k - first, r.v, r.p);
+        finish_step(r, k + 1, k - first, h.tau, catch_up(r, k + 1, k - first));
     }
-    if (thread_index() == 0) diagonals[2 * (i64)n - 1] = up;
 }
 
-ENTRY(run, eigh_job)
+ENTRY(run, reducing_job)

@@ -17,7 +17,6 @@ typedef struct {
     char *diagonals;  /* as in divide/job.h */
     char *reflectors; /* reflector_bytes for each block that made them */
     i64 reflector_bytes;
-    int columns_on_chip; /* while a block reduces a matrix that is too large for a team */
 } relay;
 
 /* Kernels read the lower triangle of `a`. An upper one comes transposed, and has to be conjugated. */

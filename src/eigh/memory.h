@@ -1,12 +1,7 @@
 /* What the GPU's larger kernels keep, which the host sizes launches and scratch by. */
 #pragma once
 #include "eigh/job.h"
-#include "qr/blocked_memory.h"
-
-/* A copy of the matrix, two vectors and tau. */
-INLINE i64 blocked_reflector_bytes(i64 n, int element_bytes) {
-    return ROUND_UP(n * (n + 3) * element_bytes, 256);
-}
+#include "kernel/regime.h"
 
 /* Jacobi pairs off an even number of rows. It has A, perhaps Z, and the rotations. */
 INLINE i64 jacobi_step(i64 n) { return ROUND_UP(n, 2) + (n % 32 ? 0 : 16); }

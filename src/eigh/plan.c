@@ -4,6 +4,7 @@
 #include "core/array.h"
 #include "device/cpu.h"
 #include "device/launch.h"
+#include "eigh/blocked_job.h"
 #include "eigh/memory.h"
 
 enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200 };
@@ -21,18 +22,14 @@ static block_plan plan_jacobi(const gpu_device *gpu, int size, eigh_form form) {
                         WARP_ROOM_BYTES + jacobi_bytes(form.n, form.vectors, size) <= gpu->shared_bytes};
 }
 
-/* Two blocks share a processor if both matrices fit on chip, or if little of one would. */
-static eigh_plan plan_blocks(const gpu_device *gpu, shoal_type type, eigh_form form) {
-    enum { THREADS = 512, RESERVED_BYTES = 1024 };
-    const int size = type_size(type), fixed = WARP_ROOM_BYTES + THREADS * size;
-    const int half = gpu->shared_bytes / 2 - RESERVED_BYTES;
-    const i64 elements = (i64)form.n * (form.n + 2);
-    const int resident = elements <= (half - fixed) / size || elements / 4 > gpu->shared_bytes / size ? 2 : 1;
-    const int bytes = resident == 1 ? gpu->shared_bytes : half;
-    return (eigh_plan){BLOCKED, .reducing = {.threads = THREADS, .resident_blocks = resident},
-                       .reflecting = {.threads = PANEL_THREADS, .resident_blocks = 2},
-                       .reducing_bytes = bytes,
-                       .columns_on_chip = MIN((bytes - fixed) / size / form.n, form.n + 2)};
+reducing_plan plan_reducing_blocks(const gpu_device *gpu, shoal_type type, int n) {
+    enum { LARGEST_FOR_FEWER_THREADS = 384, LEAST_ROOM = 256 };
+    const int threads = n <= LARGEST_FOR_FEWER_THREADS ? 256 : 512;
+    i64 rows = LEAST_ROOM;
+    while (rows < n) rows *= 2;
+    return (reducing_plan){threads, blocks_that_fit(128, threads / gpu->warp),
+                           reducing_bytes(threads, rows, type_size(type)) <= gpu->shared_bytes ? (int)rows
+                                                                                               : 0};
 }
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form) {
@@ -45,7 +42,7 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
             return (eigh_plan){LANE, .main = {blocks.threads, blocks.resident_blocks, true}};
     }
     if (form.method == JACOBI) return (eigh_plan){BLOCKED, .main = plan_jacobi(gpu, size, form)};
-    const eigh_plan blocks = plan_blocks(gpu, type, form);
+    const eigh_plan blocks = {.regime = BLOCKED};
     if (held * 4 > gpu->shared_bytes) return blocks;
     eigh_plan plan = {TEAM, .reducing = plan_reflecting_team(gpu, words, n, n, 2)};
     if (!plan.reducing.threads || eigh_team_bytes(gpu, size, form, plan.reducing.shape) > gpu->shared_bytes)

@@ -12,14 +12,21 @@ typedef struct {
 
 typedef struct {
     regime regime;
-    block_plan main;                     /* the lanes or Jacobi's blocks */
-    team_plan reducing, reflecting;      /* tridiagonal form and its vectors; a team has one grid for both */
-    int reducing_bytes, columns_on_chip; /* of a block that is not a team */
+    block_plan main;                /* the lanes or Jacobi's blocks */
+    team_plan reducing, reflecting; /* tridiagonal form and its vectors; a team has one grid for both */
 } eigh_plan;
 
 int faster_method(int n);
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form);
+
+/* The blocked regime's reduction. */
+typedef struct {
+    int threads, resident_blocks;
+    int rows_on_chip; /* of a step's vectors, or 0 if they do not fit */
+} reducing_plan;
+
+reducing_plan plan_reducing_blocks(const gpu_device *gpu, shoal_type type, int n);
 
 /* What either of a team's kernels takes, in any layout. */
 int eigh_team_bytes(const gpu_device *gpu, int element_bytes, eigh_form form, grid team);

@@ -5,3 +5,4 @@
 
 shoal_status run_eigh_on_cpu(const shoal_context *context, shoal_type type, eigh_job *job);
 shoal_status run_eigh_on_gpu(const shoal_context *context, shoal_type type, eigh_job *job);
+shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, const eigh_job *job);

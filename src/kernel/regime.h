@@ -3,3 +3,5 @@
 #pragma once
 
 typedef enum { LANE, TEAM, BLOCKED } regime;
+
+enum { WARP_ROOM_BYTES = 256 }; /* at the start of a block's shared memory, for block_reduce.h */

@@ -70,6 +70,46 @@ INLINE void fetch_unit(char *to, const char *from, int bytes) {
 #endif
 }
 
+/* The same, but only the first `valid` bytes are read, and the rest become zero. */
+INLINE void fetch_part(char *to, const char *from, int bytes, int valid) {
+#if __CUDA_ARCH__ >= 800
+    const unsigned address = __cvta_generic_to_shared(to);
+    if (bytes == 16)
+        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(valid)
+                     : "memory");
+    if (bytes == 8)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from), "r"(valid)
+                     : "memory");
+    if (bytes == 4)
+        asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(from), "r"(valid)
+                     : "memory");
+#else
+    if (valid == bytes)
+        copy_unit(to, from, bytes);
+    else
+        for (int i = 0; i < bytes; i += 4) *(int *)(to + i) = i < valid ? *(const int *)(from + i) : 0;
+#endif
+}
+
+/* Ends a group of fetches, which may be empty. */
+INLINE void close_fetches(void) {
+#if __CUDA_ARCH__ >= 800
+    asm volatile("cp.async.commit_group;" ::: "memory");
+#endif
+}
+
+/* Waits for all groups but the latest 0, 1 or 2. */
+INLINE void await_groups(int left) {
+#if __CUDA_ARCH__ >= 800
+    if (left == 0) asm volatile("cp.async.wait_group 0;" ::: "memory");
+    if (left == 1) asm volatile("cp.async.wait_group 1;" ::: "memory");
+    if (left == 2) asm volatile("cp.async.wait_group 2;" ::: "memory");
+#else
+    (void)left;
+#endif
+    barrier();
+}
+
 INLINE void await_fetches(void) {
 #if __CUDA_ARCH__ >= 800
     asm volatile("cp.async.wait_all;" ::: "memory");

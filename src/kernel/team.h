@@ -25,6 +25,11 @@ INLINE real butterfly(real value, int distance) {
     return value;
 }
 
+INLINE scalar scalar_butterfly(scalar z, int distance) {
+    const real re = butterfly(real_part(z), distance);
+    return make_scalar(re, IS_COMPLEX ? butterfly(imaginary_part(z), distance) : 0);
+}
+
 /* These give every lane the same bits. */
 INLINE real lanes_sum(real value, int width) {
     UNROLLED_FOR (int distance = 1; distance < width; distance *= 2) value += butterfly(value, distance);

@@ -2,7 +2,6 @@
 #include "core/array.h"
 #include "core/error.h"
 #include "device/launch.h"
-#include "lu/blocked_memory.h"
 #include "lu/plan.h"
 #include "lu/run.h"
 #include "lu/team_memory.h"
@@ -28,10 +27,8 @@ static kernel_spec spec_of(const char *file, shoal_type type, const lu_job *job,
                       {"PIVOTS_LAYOUT", form.pivots_layout},
                       {"B_LAYOUT", form.b_layout},
                       {"RESULT_LAYOUT", form.result_layout},
-                      {plan.regime == BLOCKED ? "PANEL" : "LANES",
-                       plan.regime == BLOCKED ? plan.panel : plan.lanes},
-                      {plan.regime == BLOCKED ? "STRIP" : "WARPS",
-                       plan.regime == BLOCKED ? plan.strip : plan.warps},
+                      {"LANES", plan.lanes},
+                      {"WARPS", plan.warps},
                       {"STAGE", plan.stage}},
     };
 }
@@ -75,28 +72,17 @@ static shoal_status run_teams(const shoal_context *context, shoal_type type, lu_
     return launch(context, &spec, job, CEIL_DIV(job->batch.count, teams));
 }
 
-static shoal_status run_blocked(const shoal_context *context, shoal_type type, lu_job *job, gpu_plan plan) {
-    const lu_form any_size = {.task = job->form.task, .steps = job->form.steps};
-    kernel_spec spec = spec_of("lu/gpu_blocked.c", type, job, any_size, plan);
-    spec.shared_bytes = BLOCKED_SHARED_BYTES(type_size(type), plan.panel, plan.strip);
-    job->workers.scratch_bytes = blocked_scratch_bytes(job->form, type_size(type));
-    return launch_crew(context, &spec, job, job->batch.count, &job->workers);
-}
-
 static shoal_status run_plan(const shoal_context *context, shoal_type type, lu_job *job, gpu_plan plan) {
-    return (plan.regime == LANE   ? run_lanes
-            : plan.regime == TEAM ? run_teams
-                                  : run_blocked)(context, type, job, plan);
+    return (plan.regime == LANE ? run_lanes : run_teams)(context, type, job, plan);
 }
 
 shoal_status run_lu_on_gpu(const shoal_context *context, shoal_type type, lu_job *job) {
-    enum { THREADS_TO_FILL_A_PROCESSOR = 1024, BLOCKED_SPAN = 64 };
+    enum { THREADS_TO_FILL_A_PROCESSOR = 1024 };
     const gpu_plan plan = plan_for_gpu(context->gpu, type, job->form, job->right_hand_sides);
-    const int team = plan.regime == LANE ? 1 : plan.regime == TEAM ? plan.lanes * plan.warps : plan.threads;
+    if (plan.regime == BLOCKED) return run_lu_blocked(context, type, job);
+    const int team = plan.regime == LANE ? 1 : plan.lanes * plan.warps;
     const i64 wanted = (i64)context->gpu->processors * THREADS_TO_FILL_A_PROCESSOR / team;
-    const i64 least = plan.regime == BLOCKED ? BLOCKED_SPAN
-                      : plan.many_columns    ? team
-                                             : plan.most_chunk * MAX(plan.warps, 1);
+    const i64 least = plan.many_columns ? team : plan.most_chunk * MAX(plan.warps, 1);
     lu_job spans;
     if (split_right_hand_sides(job, wanted, least, &spans)) TRY(run_plan(context, type, &spans, plan));
     return is_idle(job) ? SHOAL_OK : run_plan(context, type, job, plan);

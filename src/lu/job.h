@@ -23,7 +23,6 @@ typedef struct {
     operand a, pivots, b, result, logarithm, info;
     i64 right_hand_sides;
     int pivot_base; /* of those in `pivots`; kernels count from 0 */
-    crew workers;   /* in the blocked regime */
 } lu_job;
 
 INLINE int step_count(lu_form form) { return MIN(form.rows, form.columns); }
@@ -44,7 +43,7 @@ INLINE bool is_idle(const lu_job *job) {
 /* Whether `info` voids the results. Factors and determinants of a singular matrix are valid. */
 INLINE bool needs_regular_matrix(lu_form form) { return has_right_hand_sides(form) || form.task == INVERT; }
 
-#ifdef TASK
+#ifdef MANY_COLUMNS
 INLINE lu_form compiled_form(void) {
     const lu_form form = {TASK,     ROWS,         COLUMNS,  make_substitution(LOWER, UPPER, SWAPS, CONJUGATE),
                           CHUNK,    MANY_COLUMNS, A_LAYOUT, PIVOTS_LAYOUT,

@@ -105,7 +105,7 @@ gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 
                       &team))
             return team;
     }
-    return (gpu_plan){BLOCKED, 128, words == 4 ? 3 : 4, .panel = 16, .strip = 2048 / size};
+    return (gpu_plan){.regime = BLOCKED};
 }
 
 regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices) {

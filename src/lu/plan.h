@@ -8,7 +8,6 @@ typedef struct {
     regime regime;
     int threads, resident_blocks;
     int lanes, warps, stage; /* a team: see team_rows.h and team_elimination.h */
-    int panel, strip;        /* blocked: the columns and rows of what is on chip */
     int most_chunk;          /* of right-hand sides */
     bool many_columns;       /* as in lu_form */
 } gpu_plan;

@@ -5,6 +5,7 @@
 
 shoal_status run_lu_on_cpu(const shoal_context *context, shoal_type type, lu_job *job);
 shoal_status run_lu_on_gpu(const shoal_context *context, shoal_type type, lu_job *job);
+shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const lu_job *job);
 
 /* When the batch alone makes fewer than `wanted` pieces of work, spans of at least `least` right-hand sides
    become a batch dimension. That job goes to `spans`, and `job` keeps the columns left over, and `info`.

@@ -1,7 +1,6 @@
 /* Launches the kernel that the plan names. */
 #include "core/array.h"
 #include "device/launch.h"
-#include "qr/blocked_memory.h"
 #include "qr/plan.h"
 #include "qr/run.h"
 
@@ -41,9 +40,5 @@ shoal_status run_qr_on_gpu(const shoal_context *context, shoal_type type, qr_job
         spec.shared_bytes = qr_team_bytes(gpu, size, form, plan.team);
         return launch(context, &spec, job, CEIL_DIV(job->batch.count, grid_teams(plan.team, gpu->warp)));
     }
-    kernel_spec spec = spec_of("qr/gpu_blocked.c", type, job, (qr_form){.task = form.task}, plan);
-    spec.shared_bytes = reflecting_bytes(size);
-    job->workers.scratch_bytes =
-        ROUND_UP(((i64)form.rows * form.columns + reflector_count(form)) * size, 256);
-    return launch_crew(context, &spec, job, job->batch.count, &job->workers);
+    return run_qr_blocked(context, type, job);
 }

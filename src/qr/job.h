@@ -17,7 +17,6 @@ typedef struct {
     qr_form form;
     batch_shape batch;
     operand a, tau, r, q, info;
-    crew workers; /* in the blocked regime */
 } qr_job;
 
 INLINE int reflector_count(qr_form form) { return MIN(form.rows, form.columns); }

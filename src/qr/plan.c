@@ -4,7 +4,6 @@
 #include "core/array.h"
 #include "device/cpu.h"
 #include "device/launch.h"
-#include "qr/blocked_memory.h"
 #include "qr/team_plan.h"
 
 enum { MOST_IN_A_LANE = 128 };
@@ -28,7 +27,7 @@ qr_plan plan_qr_for_gpu(const gpu_device *gpu, shoal_type type, qr_form form) {
         if (team.threads && qr_team_bytes(gpu, size, form, team.shape) <= gpu->shared_bytes)
             return (qr_plan){TEAM, team.threads, team.resident_blocks, team.shape};
     }
-    return (qr_plan){BLOCKED, PANEL_THREADS, words == 1 ? 3 : 2, {0}};
+    return (qr_plan){.regime = BLOCKED};
 }
 
 regime plan_qr_for_cpu(shoal_type type, qr_form form, i64 matrices) {

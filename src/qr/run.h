@@ -5,3 +5,4 @@
 
 shoal_status run_qr_on_cpu(const shoal_context *context, shoal_type type, qr_job *job);
 shoal_status run_qr_on_gpu(const shoal_context *context, shoal_type type, qr_job *job);
+shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const qr_job *job);

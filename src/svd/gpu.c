@@ -1,8 +1,10 @@
 /* Takes a batch through the kernels that the plan names, in parts whose scratch fits the cap. */
+#include "blocked/rooms.h"
 #include "core/array.h"
 #include "core/error.h"
 #include "device/memory.h"
 #include "divide/divide.h"
+#include "qr/blocked.h"
 #include "svd/memory.h"
 #include "svd/run.h"
 #include "svd/stages.h"
@@ -48,11 +50,9 @@ static i64 room_bytes(const pipeline *p, int room) {
 /* Makes `array` the packed column-major matrices of a room, which starts with the part's first. Gives their
    layout. */
 static int keep_in_room(const pipeline *p, int room, int rows, operand *array) {
-    const batch_shape *batch = &p->job.batch;
+    const batch_part part = {p->job.batch, p->job.part.first, p->job.part.count};
     const i64 size = type_size(p->type);
-    i64 step = room_bytes(p, room);
-    *array = (operand){p->rooms[room] - p->job.part.first * step, size, rows * size, {0}};
-    for (int d = batch->dims - 1; d >= 0; step *= batch->extent[d--]) array->batch_step[d] = step;
+    *array = in_scratch(&part, p->rooms[room], size, rows * size, room_bytes(p, room));
     return COLUMN_MAJOR | PACKED | p->alignment;
 }
 
@@ -75,6 +75,26 @@ static operand real_vectors(const pipeline *p, int side) {
     return vectors;
 }
 
+static shoal_status reflect_side(const pipeline *p) {
+    const svd_job *job = &p->job;
+    const int side = job->part.side, n = job->form.n, rows = side_rows(job->form, side);
+    if (p->plan.reflecting[side].threads)
+        return launch_stage(p->context,
+                            side_stage(p->context->gpu, p->type, job, side, p->plan.reflecting[side]), job);
+    if (rows > n) TRY(launch_stage(p->context, side_end_stage(p->type, job, false), job));
+    if (n == 0) return SHOAL_OK;
+    const blocked_run run = {p->context, p->type, {job->batch, job->part.first, job->part.count}};
+    operand reduced;
+    keep_in_room(p, REFLECTORS, job->form.rows, &reduced);
+    const reflectors h = {operand_from(side == LONG_SIDE ? reduced : turned(reduced), side, 0),
+                          operand_from(reduced, (i64)(TAUS + side) * n, n), rows - side, n - side};
+    TRY(reflect(&run, (reflect_job){.h = h,
+                                    operand_from(job->sides[side], side, 0),
+                                    .columns = side_columns(job->form, side)}));
+    return job->form.task == DECOMPOSE ? launch_stage(p->context, side_end_stage(p->type, job, true), job)
+                                       : SHOAL_OK;
+}
+
 static shoal_status decompose(pipeline *p) {
     const shoal_context *context = p->context;
     svd_job *job = &p->job;
@@ -91,13 +111,12 @@ static shoal_status decompose(pipeline *p) {
                                  job->part.first,
                                  job->part.count,
                                  p->rooms[DIAGONALS],
-                                 p->rooms[MERGES]};
+                                 .merges = p->rooms[MERGES]};
     TRY(launch_stage(context, reducing_stage(context->gpu, p->type, job, p->plan.reducing), job));
     if (form.n > 0) TRY(launch_divider(context, &p->divide, &dividing));
     for (int turn = 0; has_vectors(form) && turn < 2; turn++) {
-        const int side = job->part.side = turn ? side_of_u(form) : side_of_w(form);
-        TRY(launch_stage(context, side_stage(context->gpu, p->type, job, side, p->plan.reflecting[side]),
-                         job));
+        job->part.side = turn ? side_of_u(form) : side_of_w(form);
+        TRY(reflect_side(p));
     }
     return keeps_sides(form) ? launch_stage(context, solving_stage(context->gpu, p->type, job), job)
                              : SHOAL_OK;
@@ -137,7 +156,8 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
     const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1; /* whole fours are multiples of 16 bytes */
     p.alignment = grain == 4 ? ALIGNED : 0;
     for (int side = 0; side < 2; side++) p.job.form.side_layouts[side] &= ~ALIGNED | p.alignment;
-    const i64 most = grain * part_within_cap(CEIL_DIV(job->batch.count, grain), grain * each);
+    const i64 most =
+        grain * part_within(scratch_cap(job->form.n), CEIL_DIV(job->batch.count, grain), grain * each);
     const i64 bytes = MAX(most * each, 16);
     void *scratch = NULL;
     TRY(acquire_scratch(context, bytes, &scratch));

@@ -2,7 +2,7 @@
    thread has a row to itself, and COLUMN_LANES threads share a column, so that a step needs one barrier. */
 #include "kernel/block_reduce.h"
 #include "kernel/block_walk.h"
-#include "qr/blocked_memory.h"
+#include "kernel/regime.h"
 #include "qr/reflector_from_sums.h"
 #include "svd/relay.h"
 

@@ -4,7 +4,7 @@
 #include "core/array.h"
 #include "device/cpu.h"
 #include "device/launch.h"
-#include "qr/blocked_memory.h"
+#include "kernel/regime.h"
 #include "svd/memory.h"
 
 enum { MOST_REDUCING_THREADS = 512 };

@@ -1,7 +1,7 @@
 #include "svd/stages.h"
 
 #include "core/array.h"
-#include "qr/blocked_memory.h"
+#include "kernel/regime.h"
 #include "svd/memory.h"
 
 stage lane_stage(shoal_type type, const svd_job *job, svd_plan plan) {
@@ -72,14 +72,6 @@ stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job,
 
 stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int side, team_plan team) {
     const svd_form form = job->form;
-    if (!team.threads)
-        return (stage){{"svd/gpu_side_blocked.c",
-                        PANEL_THREADS,
-                        reflecting_bytes(type_size(type)),
-                        2,
-                        job->batch.dims,
-                        {{"TYPE", (int)type}}},
-                       1};
     const int rows = side_rows(form, side), columns = side_columns(form, side);
     return (stage){{"svd/gpu_side_team.c",
                     team.threads,
@@ -98,6 +90,11 @@ stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int
                      {"COLUMN_LANES", team.shape.column_lanes},
                      {"STAGE", team.shape.stage}}},
                    grid_teams(team.shape, gpu->warp)};
+}
+
+stage side_end_stage(shoal_type type, const svd_job *job, bool phases) {
+    return (stage){
+        {"svd/gpu_side_ends.c", 256, 0, 4, job->batch.dims, {{"TYPE", (int)type}, {"PHASES", phases}}}, 1};
 }
 
 stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job) {

@@ -33,6 +33,7 @@ static shoal_status open_emu32(gpu_device *gpu) {
 static shoal_status open_emu64(gpu_device *gpu) {
     open_emu32(gpu);
     gpu->warp = 64;
+    gpu->processors = 4; /* so that one matrix is a small batch */
     gpu->shared_bytes = 64 << 10;
     gpu->most_blocks = INT32_MAX;
     gpu->most_threads = 1024;

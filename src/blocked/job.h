@@ -1,0 +1,53 @@
+/* The steps from which a GPU's blocked algorithms are made. Each is one launch, over part of a batch. */
+#pragma once
+#include "kernel/operand.h"
+
+typedef struct {
+    batch_shape batch;
+    i64 first, count;
+} batch_part;
+
+/* Entry (i, j) is entries[rows[i], columns[j]]. A list of int32 that has no data leaves its index alone. */
+typedef struct {
+    operand entries, rows, columns;
+} picked_operand;
+
+/* D = C - A Bᵀ, or C - A Bᴴ. A `c` of all zeros stands for 0. With `lower`, what lies above the diagonal may
+ * be skipped. */
+typedef struct {
+    batch_part part;
+    picked_operand d, c;
+    operand a, b;
+    i64 rows;
+    int columns, depth;
+    bool lower;
+} update_job;
+
+/* X Tᵀ = B, or X Tᴴ = B, for an n×n triangle: each row of X is a solution. */
+typedef struct {
+    batch_part part;
+    operand x, t;
+    picked_operand b;
+    i64 rows;
+    int n;
+    bool upper, unit;
+    /* For a lower triangle: */
+    int solved;     /* so many columns of X are known already */
+    bool staircase; /* X is B, and row `first_step` + i starts with i zeros */
+    int first_step;
+} substitute_job;
+
+enum { BELOW = 1, DIAGONAL = 2, ABOVE = 4, WHOLE = BELOW | DIAGONAL | ABOVE };
+
+INLINE int region_of(i64 row, i64 column) { return row > column ? BELOW : row == column ? DIAGONAL : ABOVE; }
+
+/* `to` gets the `regions` of `from`, and the identity's entries elsewhere. They may be the same. */
+typedef struct {
+    batch_part part;
+    picked_operand to;
+    operand from;
+    i64 rows, columns;
+    int regions;
+} copy_job;
+
+#define COPY_SIDE(size) ((size) == 16 ? 32 : 64)

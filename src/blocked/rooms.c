@@ -1,0 +1,42 @@
+#include "blocked/rooms.h"
+
+#include "core/error.h"
+#include "device/memory.h"
+
+operand in_scratch(const batch_part *part, char *scratch, i64 row_step, i64 column_step, i64 bytes) {
+    operand array = {scratch - part->first * bytes, row_step, column_step, {0}};
+    for (int d = part->batch.dims - 1; d >= 0; bytes *= part->batch.extent[d--]) array.batch_step[d] = bytes;
+    return array;
+}
+
+/* Whole sectors, unless rows are shorter than those. A vector has no gaps. */
+static i64 row_bytes(room r) {
+    const i64 bytes = r.columns * r.element_bytes;
+    return r.columns == 0 ? r.element_bytes : ROUND_UP(bytes, bytes > 16 ? 32 : 16);
+}
+
+static i64 room_bytes(room r) { return r.array ? ROUND_UP(r.rows * row_bytes(r), 32) : 0; }
+
+shoal_status run_in_parts(const shoal_context *context, shoal_type type, const batch_shape *batch,
+                          i64 longest_side, const room *rooms, int count, part_function *function,
+                          void *state) {
+    i64 each = 0;
+    for (int i = 0; i < count; i++) each += room_bytes(rooms[i]);
+    const i64 most = part_within(scratch_cap(longest_side), batch->count, each);
+    void *scratch = NULL;
+    TRY(acquire_scratch(context, most * each, &scratch));
+    blocked_run run = {context, type, {*batch, 0, 0}};
+    shoal_status status = SHOAL_OK;
+    for (; status == SHOAL_OK && run.part.first < batch->count; run.part.first += most) {
+        run.part.count = MIN(most, batch->count - run.part.first);
+        char *next = scratch;
+        for (const room *r = rooms; r < rooms + count; r++) {
+            if (!room_bytes(*r)) continue;
+            *r->array = in_scratch(&run.part, next, row_bytes(*r), r->element_bytes, room_bytes(*r));
+            next += most * room_bytes(*r);
+        }
+        status = function(&run, state);
+    }
+    const shoal_status released = release_scratch(context, scratch, most * each);
+    return status == SHOAL_OK ? released : status;
+}

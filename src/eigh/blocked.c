@@ -1,0 +1,86 @@
+/* eigh by tridiagonal form, in a GPU's blocked steps. */
+#include "qr/blocked.h"
+
+#include "blocked/rooms.h"
+#include "core/array.h"
+#include "core/error.h"
+#include "divide/divide.h"
+#include "eigh/blocked_job.h"
+#include "eigh/plan.h"
+#include "eigh/run.h"
+
+typedef struct {
+    eigh_job job;
+    divider divide;
+    operand columns, diagonals,
+        merges; /* in scratch. The first has a row for each column of reducing_job's `a` */
+} blocked_eigh;
+
+static shoal_status reduce(const blocked_run *run, reducing_job job) {
+    const reducing_plan own = plan_reducing_blocks(run->context->gpu, run->type, job.n);
+    const kernel_spec spec = {"eigh/gpu_reduce_blocked.c",
+                              own.threads,
+                              (int)reducing_bytes(own.threads, own.rows_on_chip, type_size(run->type)),
+                              own.resident_blocks,
+                              run->part.batch.dims,
+                              {{"TYPE", (int)run->type}, {"ROWS", own.rows_on_chip}}};
+    const blocked_plan plan = plan_of(run, job.n);
+    for (; job.k < job.n; job.k += REDUCING_PANEL) {
+        const int end = MIN(job.k + REDUCING_PANEL, job.n);
+        const picked_operand rest = in_order(operand_from(job.a, end, end));
+        TRY(launch(run->context, &spec, &job, run->part.count));
+        TRY(update(run, plan,
+                   (update_job){.d = rest,
+                                rest,
+                                operand_from(job.a, end, job.n),
+                                operand_from(job.a, end, (i64)job.n + REDUCING_PANEL),
+                                job.n - end,
+                                job.n - end,
+                                2 * REDUCING_PANEL,
+                                .lower = true},
+                   true));
+    }
+    return SHOAL_OK;
+}
+
+static shoal_status fix_phases(const blocked_run *run, eigh_job *job) {
+    enum { THREADS = 64 };
+    const kernel_spec spec = {"eigh/gpu_phases.c",       THREADS, 0, 16, run->part.batch.dims,
+                              {{"TYPE", (int)run->type}}};
+    job->part = (relay){.first = run->part.first, run->part.count};
+    return launch(run->context, &spec, job, CEIL_DIV(run->part.count * job->form.n, THREADS));
+}
+
+static shoal_status run_part(const blocked_run *run, void *state) {
+    blocked_eigh *e = state;
+    eigh_job *job = &e->job;
+    const batch_part *part = &run->part;
+    const int n = job->form.n;
+    const operand a = turned(e->columns);
+    const divide_job dividing = {job->batch,
+                                 job->values,
+                                 {job->vectors},
+                                 job->info,
+                                 n,
+                                 part->first,
+                                 part->count,
+                                 matrix_at(&part->batch, &e->diagonals, part->first),
+                                 .merges = matrix_at(&part->batch, &e->merges, part->first)};
+    TRY(copy_regions(run, (copy_job){.to = in_order(a), job->a, n, n, BELOW | DIAGONAL}));
+    TRY(reduce(run, (reducing_job){*part, a, dividing.diagonals, n, .conjugate = job->conjugate}));
+    TRY(launch_divider(run->context, &e->divide, &dividing));
+    if (!job->form.vectors) return SHOAL_OK;
+    const reflectors h = {operand_from(a, 1, 0), operand_from(a, 0, (i64)n + TAU_COLUMN), n - 1, n - 1};
+    TRY(reflect(run, (reflect_job){.h = h, operand_from(job->vectors, 1, 0), .columns = n}));
+    return fix_phases(run, job);
+}
+
+shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, const eigh_job *job) {
+    const i64 n = job->form.n;
+    blocked_eigh e = {*job, .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, false,
+                                                  job->form.vectors)};
+    const room rooms[] = {{&e.columns, n + FURTHER_COLUMNS, MAX(n, 2 * REDUCING_PANEL), type_size(type)},
+                          {&e.diagonals, 2 * n, 0, type_size(real_type(type))},
+                          {&e.merges, MAX(e.divide.scratch_bytes, 1), 0, 1}};
+    return run_in_parts(context, type, &job->batch, n, rooms, LENGTH(rooms), run_part, &e);
+}

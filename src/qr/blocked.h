@@ -1,0 +1,7 @@
+/* The blocked steps on reflectors. */
+#pragma once
+#include "blocked/steps.h"
+#include "qr/reflect_job.h"
+
+/* In one launch. It fills in the job's `part`. */
+shoal_status reflect(const blocked_run *run, reflect_job job);
