@@ -39,12 +39,20 @@ INLINE void fetch_lines(view to, int lines, int length, view source, int held_li
     const int bytes = aligned ? 16 : ELEMENT_BYTES, unit = bytes / ELEMENT_BYTES,
               stride = THREADS / (length / unit);
     const int place = thread_index() % (length / unit) * unit, top = thread_index() / (length / unit);
-    const int valid = MAX(MIN(held_length - place, unit), 0) * ELEMENT_BYTES;
-    const scalar *next = source.data + top * source.row_step + (aligned ? place : place * source.column_step);
+    const char *next =
+        (const char *)(source.data + top * source.row_step + (aligned ? place : place * source.column_step));
+    const i64 step = stride * source.row_step * ELEMENT_BYTES;
+    const int held = held_length - place, own_lines = held > 0 ? held_lines - top : 0;
+    scalar *first = to.data + top * (int)to.row_step + place;
     if (stride > lines && top >= lines) return;
-    FOR_BY_16 (int line = 0; line < lines; line += stride, next += stride * source.row_step)
-        fetch_part((char *)(to.data + (top + line) * (int)to.row_step + place), (const char *)next, bytes,
-                   line < held_lines - top ? valid : 0);
+    if (held > 0 && held < unit)
+        ROLLED_FOR (int line = 0; line < lines; line += stride, next += step)
+            UNROLLED_FOR (int e = 0; e < unit; e++)
+                fetch_or_clear((char *)(first + line * (int)to.row_step + e), next + e * ELEMENT_BYTES,
+                               ELEMENT_BYTES, line < own_lines && e < held);
+    else
+        FOR_BY_16 (int line = 0; line < lines; line += stride, next += step)
+            fetch_or_clear((char *)(first + line * (int)to.row_step), next, bytes, line < own_lines);
 }
 
 INLINE void fetch_factor(view to, int side, view source, int rows, int depth, int layout) {

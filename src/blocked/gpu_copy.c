@@ -27,7 +27,8 @@ INLINE void run(const copy_job *job, i64 block) {
     FOR_BY_4 (int line = thread_index() / SIDE; line < SIDE; line += THREADS / SIDE) {
         const int i = lies_by_columns(to.entries) ? place : line,
                   j = lies_by_columns(to.entries) ? line : place;
-        if (i < rows && j < columns) row_start(to, i)[column_offset(to, j)] = square[i * (SIDE + 1) + j];
+        if (i < rows && j < columns)
+            *moved_by(to.entries.data, row_offset(to, i) + column_offset(to, j)) = square[i * (SIDE + 1) + j];
     }
 }
 

@@ -29,11 +29,16 @@ INLINE picked picked_from(picked p, i64 row, i64 column) {
     return result;
 }
 
-INLINE scalar *row_start(picked p, int row) { return at(p.entries, p.rows ? p.rows[row] : row, 0); }
+/* An entry is this many bytes from the first, in two parts. */
+INLINE i64 row_offset(picked p, int row) {
+    return (p.rows ? p.rows[row] : row) * (p.entries.row_step * ELEMENT_BYTES);
+}
 
 INLINE i64 column_offset(picked p, int column) {
-    return (p.columns ? p.columns[column] : column) * p.entries.column_step;
+    return (p.columns ? p.columns[column] : column) * (p.entries.column_step * ELEMENT_BYTES);
 }
+
+INLINE scalar *moved_by(scalar *entry, i64 bytes) { return (scalar *)((char *)entry + bytes); }
 
 INLINE bool lies_by_columns(view a) {
     return MAX(a.row_step, -a.row_step) < MAX(a.column_step, -a.column_step);

@@ -22,13 +22,14 @@ int factor_layout(const blocked_run *run, const operand *array) {
 }
 
 kernel_spec tile_spec(const blocked_run *run, const char *file, blocked_plan plan, tile_form form) {
-    enum { RESERVED_BYTES = 1024, MOST_RESIDENT = 4 };
+    enum { RESERVED_BYTES = 1024 };
+    const int most_resident = run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
     const gpu_device *gpu = run->context->gpu;
     const int bytes = tile_memory_of(plan.patch, plan.stages, form.keeps_tile, type_size(run->type)).bytes;
     return (kernel_spec){file,
                          TILE_WARPS * gpu->warp,
                          bytes,
-                         MIN((gpu->shared_bytes + RESERVED_BYTES) / (bytes + RESERVED_BYTES), MOST_RESIDENT),
+                         MIN((gpu->shared_bytes + RESERVED_BYTES) / (bytes + RESERVED_BYTES), most_resident),
                          run->part.batch.dims,
                          {{"TYPE", (int)run->type},
                           {"PATCH", plan.patch},

@@ -27,16 +27,18 @@ INLINE void add_chunk(fragment *sums, chunk c, int rows) {
 /* sums = -C, or 0 if it has no data, straight from memory: a fragment's rows and columns both fill whole
  * sectors. */
 INLINE void load_negated(fragment *sums, picked c, int rows, int columns) {
-    const scalar *starts[DOWN];
+    scalar *starts[DOWN];
     UNROLLED_FOR (int i = 0; i < DOWN; i++)
-        starts[i] = row_start(c, MIN(patch_top() + i * FRAGMENT + own_row(), rows - 1));
+        starts[i] =
+            moved_by(c.entries.data, row_offset(c, MIN(patch_top() + i * FRAGMENT + own_row(), rows - 1)));
     UNROLLED_FOR (int j = 0; j < ACROSS; j++)
         UNROLLED_FOR (int e = 0; e < OWN_ENTRIES; e++) {
             const int column = j * FRAGMENT + own_column(e);
             const i64 offset = column_offset(c, MIN(column, columns - 1));
             UNROLLED_FOR (int i = 0; i < DOWN; i++) {
-                const scalar z = column < columns && c.entries.data ? starts[i][offset] : scalar_of(0);
-                UNROLLED_FOR (int p = 0; p < PARTS; p++) sums[i * ACROSS + j].part[p][e] = -part_of(z, p);
+                const scalar z =
+                    column < columns && c.entries.data ? negated(*moved_by(starts[i], offset)) : scalar_of(0);
+                UNROLLED_FOR (int p = 0; p < PARTS; p++) sums[i * ACROSS + j].part[p][e] = part_of(z, p);
             }
         }
 }
@@ -62,18 +64,29 @@ INLINE void stage_difference(picked c, factors f) {
     stage_sums(sums, true);
 }
 
+/* A thread keeps its place in lines of `length`. `list` may pick the lines, which are `step` bytes apart. */
+INLINE void store_lines(scalar *first, const int *list, i64 step, view source, int length, int lines) {
+    const int top = thread_index() / length, stride = THREADS / length;
+    const scalar *own = source.data + thread_index() % length * (int)source.column_step;
+    if (list) {
+        FOR_BY_4 (int line = top; line < lines; line += stride)
+            *moved_by(first, list[line] * step) = own[line * (int)source.row_step];
+        return;
+    }
+    first = moved_by(first, top * step);
+    FOR_BY_4 (int line = top; line < lines; line += stride, first = moved_by(first, stride * step))
+        *first = own[line * (int)source.row_step];
+}
+
 INLINE void store_tile(picked to, int rows, int columns) {
-    if (lies_by_columns(to.entries)) {
-        const int i = thread_index() % TILE;
-        if (i >= rows) return;
-        scalar *start = row_start(to, i);
-        FOR_BY_4 (int j = thread_index() / TILE; j < columns; j += THREADS / TILE)
-            start[column_offset(to, j)] = *at(staged_tile(), i, j);
-    } else {
-        const int j = thread_index() % WIDTH;
-        if (j >= columns) return;
-        const i64 offset = column_offset(to, j);
-        FOR_BY_4 (int i = thread_index() / WIDTH; i < rows; i += THREADS / WIDTH)
-            row_start(to, i)[offset] = *at(staged_tile(), i, j);
+    const view a = to.entries;
+    const int i = thread_index() % TILE, j = thread_index() % WIDTH;
+    if (lies_by_columns(a)) {
+        if (i < rows)
+            store_lines(moved_by(a.data, row_offset(to, i)), to.columns, a.column_step * ELEMENT_BYTES,
+                        transposed(staged_tile()), TILE, columns);
+    } else if (j < columns) {
+        store_lines(moved_by(a.data, column_offset(to, j)), to.rows, a.row_step * ELEMENT_BYTES,
+                    staged_tile(), WIDTH, rows);
     }
 }

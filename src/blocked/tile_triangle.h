@@ -26,8 +26,8 @@ INLINE void fetch_triangle(view t, int width) {
         const int i = RIGHT_LAYOUT & COLUMN_MAJOR ? e % WIDTH : e / WIDTH,
                   j = RIGHT_LAYOUT & COLUMN_MAJOR ? e / WIDTH : e % WIDTH;
         if (turn_of(i) >= turn_of(j))
-            fetch_part((char *)coefficient(turn_of(i), turn_of(j)), (const char *)at(t, i, j), ELEMENT_BYTES,
-                       MAX(i, j) < width ? ELEMENT_BYTES : 0);
+            fetch_or_clear((char *)coefficient(turn_of(i), turn_of(j)), (const char *)at(t, i, j),
+                           ELEMENT_BYTES, MAX(i, j) < width);
     }
 }
 

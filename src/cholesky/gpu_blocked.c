@@ -43,7 +43,7 @@ INLINE void run(const cholesky_window *job, i64 block) {
             stage_difference(unpicked(from(a, top, k)), f);
             barrier();
             if (own_rows) {
-                if (thread_index() < WARP) factor_diagonal_block();
+                if (same_in_warp(thread_index() / WARP) == 0) factor_diagonal_block();
                 barrier();
             }
             substitute_in_tile(own_rows, f.rows, true);

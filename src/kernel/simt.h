@@ -70,24 +70,21 @@ INLINE void fetch_unit(char *to, const char *from, int bytes) {
 #endif
 }
 
-/* The same, but only the first `valid` bytes are read, and the rest become zero. */
-INLINE void fetch_part(char *to, const char *from, int bytes, int valid) {
+/* The same if `wanted`, and otherwise zeros, with nothing read. */
+INLINE void fetch_or_clear(char *to, const char *from, int bytes, bool wanted) {
 #if __CUDA_ARCH__ >= 800
+#define FETCH_UNLESS(size)                                                                                   \
+    "{ .reg .pred p; setp.eq.s32 p, %2, 0; cp.async." size ", p; }" ::"r"(address), "l"(from),               \
+        "r"((int)wanted)
     const unsigned address = __cvta_generic_to_shared(to);
-    if (bytes == 16)
-        asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;" ::"r"(address), "l"(from), "r"(valid)
-                     : "memory");
-    if (bytes == 8)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 8, %2;" ::"r"(address), "l"(from), "r"(valid)
-                     : "memory");
-    if (bytes == 4)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 4, %2;" ::"r"(address), "l"(from), "r"(valid)
-                     : "memory");
+    if (bytes == 16) asm volatile(FETCH_UNLESS("cg.shared.global [%0], [%1], 16"));
+    if (bytes == 8) asm volatile(FETCH_UNLESS("ca.shared.global [%0], [%1], 8"));
+    if (bytes == 4) asm volatile(FETCH_UNLESS("ca.shared.global [%0], [%1], 4"));
 #else
-    if (valid == bytes)
+    if (wanted)
         copy_unit(to, from, bytes);
     else
-        for (int i = 0; i < bytes; i += 4) *(int *)(to + i) = i < valid ? *(const int *)(from + i) : 0;
+        UNROLLED_FOR (int i = 0; i < bytes / 4; i++) ((int *)to)[i] = 0;
 #endif
 }
 
