@@ -50,4 +50,15 @@ typedef struct {
     int regions;
 } copy_job;
 
+/* Brings the largest part of an entry near 1, or clears a matrix that has a NaN or an Inf. What undoes that,
+   or NaN, goes last in the matrix's `diagonals`, which are as in divide/job.h for n = `length`. */
+typedef struct {
+    batch_part part;
+    operand lines; /* `count` rows of `length` */
+    char *diagonals;
+    int count, length;
+    bool hermitian; /* only the upper triangle counts, and the real part of its diagonal */
+    bool conjugate;
+} scale_job;
+
 #define COPY_SIDE(size) ((size) == 16 ? 32 : 64)

@@ -71,6 +71,11 @@ shoal_status copy_regions(const blocked_run *run, copy_job job) {
                   run->part.count * CEIL_DIV(job.rows, side) * CEIL_DIV(job.columns, side));
 }
 
+shoal_status scale_each(const blocked_run *run, scale_job job) {
+    job.part = run->part;
+    return inspect_each(run, "blocked/gpu_scale.c", 0, &job);
+}
+
 shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_job job, bool conjugate) {
     if (job.rows == 0 || job.n == job.solved) return SHOAL_OK;
     const kernel_spec spec =

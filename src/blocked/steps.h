@@ -42,11 +42,12 @@ kernel_spec tile_spec(const blocked_run *run, const char *file, blocked_plan pla
 /* How many tiles cover `rows` rows of each matrix of the part. */
 i64 tiles_down(const blocked_run *run, blocked_plan plan, i64 rows);
 
-/* For any kernel on inspect.h, which has a block for each matrix. */
+/* For a kernel that has a block look over each matrix, as inspect.h does. */
 shoal_status inspect_each(const blocked_run *run, const char *file, int task, const void *job);
 
 shoal_status update(const blocked_run *run, blocked_plan plan, update_job job, bool conjugate);
 shoal_status copy_regions(const blocked_run *run, copy_job job);
+shoal_status scale_each(const blocked_run *run, scale_job job);
 
 /* In one launch. */
 shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_job job, bool conjugate);

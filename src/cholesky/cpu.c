@@ -20,7 +20,10 @@ shoal_status run_cholesky_on_cpu(const shoal_context *context, shoal_type type, 
     const cholesky_form form = job->form;
     const int size = type_size(type), parts = size / type_size(real_type(type));
     const double bytes = (double)form.n * (form.n + 4 * (double)job->right_hand_sides) * size;
-    cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + bytes * (16.0 + form.n) / 200};
+    cpu_work work = {.job = job,
+                     .count = job->batch.count,
+                     .cost = 1 + bytes * (16.0 + form.n) / 200,
+                     .shortest_side = form.n};
     if (plan.regime == LANE)
         return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
                             lane_memory_of(form, parts).elements);

@@ -43,6 +43,7 @@ typedef struct {
     size_t scratch_bytes;   /* for each thread, aligned for any vector */
     int most_threads;       /* 0 for no limit but the context's */
     size_t unchecked_bytes; /* that OpenBLAS may map meanwhile */
+    int shortest_side;      /* of a matrix, which says how many threads OpenBLAS could use */
 } cpu_work;
 
 /* How many threads the context allows, and how many of those the work is worth. */

@@ -8,30 +8,58 @@ void OPENBLAS(openblas_set_num_threads)(int threads);
 /* OpenBLAS keeps work buffers for a fixed number of callers. Common builds have 64, of up to 128 MiB. */
 enum { MOST_CALLERS = 64, BUFFER_BYTES = 129 << 20 };
 
-/* Its thread count is one setting for the process: the first call in saves it and the last
-   out restores it. */
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static int calls, saved_threads;
+/* Its thread count is one setting for the process, and decides the bits. So calls that want another wait
+   their turn, behind a turnstile that later calls cannot pass. The first call in saves the setting, and the
+   last out restores it. */
+static pthread_mutex_t turnstile = PTHREAD_MUTEX_INITIALIZER, lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t all_out = PTHREAD_COND_INITIALIZER;
+static int calls, set_threads, saved_threads;
 
-static void take_lock(void) { pthread_mutex_lock(&lock); }
-static void drop_lock(void) { pthread_mutex_unlock(&lock); }
+/* A child has none of the calls. */
+static void forget_calls(void) {
+    pthread_mutex_init(&turnstile, NULL);
+    pthread_mutex_init(&lock, NULL);
+    pthread_cond_init(&all_out, NULL);
+    calls = 0;
+}
 
-__attribute__((constructor)) static void keep_lock_whole_in_forks(void) {
-    pthread_atfork(take_lock, drop_lock, drop_lock);
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, forget_calls); }
+
+static void enter(int threads) {
+    pthread_mutex_lock(&turnstile);
+    pthread_mutex_lock(&lock);
+    while (calls > 0 && set_threads != threads) pthread_cond_wait(&all_out, &lock);
+    if (calls++ == 0) {
+        saved_threads = OPENBLAS(openblas_get_num_threads)();
+        OPENBLAS(openblas_set_num_threads)(set_threads = threads);
+    }
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&turnstile);
+}
+
+static void leave(void) {
+    pthread_mutex_lock(&lock);
+    if (--calls == 0) {
+        OPENBLAS(openblas_set_num_threads)(saved_threads);
+        pthread_cond_signal(&all_out);
+    }
+    pthread_mutex_unlock(&lock);
+}
+
+/* A factorisation gains less than it is given threads, and can use more as its sides grow. */
+static int inner_threads(const shoal_context *context, const cpu_work *work) {
+    enum { SIDE_FOR_A_THREAD = 128 };
+    const int threads =
+        MIN(MIN(allowed_threads(context), MOST_CALLERS), work->shortest_side / SIDE_FOR_A_THREAD);
+    return 2 * work->count <= threads ? threads : 1;
 }
 
 shoal_status run_with_openblas(const shoal_context *context, cpu_work work) {
-    work.most_threads = MOST_CALLERS;
-    work.unchecked_bytes = (size_t)threads_for(context, &work) * BUFFER_BYTES;
-    take_lock();
-    if (calls++ == 0) {
-        saved_threads = OPENBLAS(openblas_get_num_threads)();
-        OPENBLAS(openblas_set_num_threads)(1);
-    }
-    drop_lock();
+    const int inner = inner_threads(context, &work);
+    work.most_threads = inner > 1 ? 1 : MOST_CALLERS;
+    work.unchecked_bytes = (size_t)MAX(threads_for(context, &work), inner) * BUFFER_BYTES;
+    enter(inner);
     const shoal_status status = run_on_cpu(context, &work);
-    take_lock();
-    if (--calls == 0) OPENBLAS(openblas_set_num_threads)(saved_threads);
-    drop_lock();
+    leave();
     return status;
 }

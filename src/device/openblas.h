@@ -1,4 +1,4 @@
-/* OpenBLAS, which serves the CPU's larger matrices, one to a thread. */
+/* OpenBLAS, which serves the CPU's larger matrices. */
 #pragma once
 #include "device/cpu.h"
 
@@ -16,5 +16,5 @@
 #define ROUTINE(name) OPENBLAS(z##name##_)
 #endif
 
-/* As run_on_cpu, with OpenBLAS's own threads off meanwhile. */
+/* As run_on_cpu, with threads over the batch or, for a few large matrices, inside OpenBLAS. Never both. */
 shoal_status run_with_openblas(const shoal_context *context, cpu_work work);

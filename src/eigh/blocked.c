@@ -17,7 +17,7 @@ typedef struct {
 } blocked_eigh;
 
 static shoal_status reduce(const blocked_run *run, reducing_job job) {
-    const reducing_plan own = plan_reducing_blocks(run->context->gpu, run->type, job.n);
+    const reduction_plan own = plan_reduction(run->context->gpu, run->type, job.n);
     const kernel_spec spec = {"eigh/gpu_reduce_blocked.c",
                               own.threads,
                               (int)reducing_bytes(own.threads, own.rows_on_chip, type_size(run->type)),
@@ -67,7 +67,8 @@ static shoal_status run_part(const blocked_run *run, void *state) {
                                  matrix_at(&part->batch, &e->diagonals, part->first),
                                  .merges = matrix_at(&part->batch, &e->merges, part->first)};
     TRY(copy_regions(run, (copy_job){.to = in_order(a), job->a, n, n, BELOW | DIAGONAL}));
-    TRY(reduce(run, (reducing_job){*part, a, dividing.diagonals, n, .conjugate = job->conjugate}));
+    TRY(scale_each(run, (scale_job){.lines = e->columns, dividing.diagonals, n, n, true, job->conjugate}));
+    TRY(reduce(run, (reducing_job){*part, a, dividing.diagonals, n, 0}));
     TRY(launch_divider(run->context, &e->divide, &dividing));
     if (!job->form.vectors) return SHOAL_OK;
     const reflectors h = {operand_from(a, 1, 0), operand_from(a, 0, (i64)n + TAU_COLUMN), n - 1, n - 1};

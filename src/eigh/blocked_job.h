@@ -11,10 +11,9 @@ enum { TAU_COLUMN = 3 * REDUCING_PANEL, STEP_VECTORS = 3, FURTHER_COLUMNS = TAU_
 
 typedef struct {
     batch_part part;
-    operand a;       /* a copy of the lower triangle, in aligned columns */
+    operand a;       /* a scaled copy of the lower triangle, in aligned columns */
     char *diagonals; /* as in divide/job.h */
     int n, k;        /* the panel starts at column k */
-    bool conjugate;  /* as in eigh_job */
 } reducing_job;
 
 /* Each thread has a unit of sums. The vectors have room for `rows`, which may be 0. */

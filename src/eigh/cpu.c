@@ -18,7 +18,10 @@ shoal_status run_eigh_on_cpu(const shoal_context *context, shoal_type type, eigh
     const eigh_form form = job->form;
     const int size = type_size(type), parts = size / type_size(real_type(type));
     const double bytes = (double)form.n * form.n * size;
-    cpu_work work = {.job = job, .count = job->batch.count, .cost = 1 + bytes * (16 + form.n) / 25};
+    cpu_work work = {.job = job,
+                     .count = job->batch.count,
+                     .cost = 1 + bytes * (16 + form.n) / 25,
+                     .shortest_side = form.n};
     if (plan_eigh_for_cpu(type, form, job->batch.count) == LANE)
         return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
                             lane_memory_of(form, parts).elements);

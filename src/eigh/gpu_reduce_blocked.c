@@ -4,31 +4,6 @@
 #include "eigh/hermitian_product.h"
 #include "qr/block_reflector.h"
 
-/* Brings the largest part of an entry near 1, and gives what undoes that, or NaN. Ends with a barrier. */
-INLINE real scale_in_place(view a, int n, bool conjugate) {
-    const int lane = thread_index() % WARP, warp = thread_index() / WARP;
-    real largest = 0, probe = 0;
-    ROLLED_FOR (int j = warp; j < n; j += WARPS)
-        FOR_BY_4 (int i = j + lane; i < n; i += WARP) {
-            const scalar entry = i == j ? from_real(real_part(*at(a, i, j))) : *at(a, i, j);
-            largest = larger(largest, largest_part(entry));
-            probe = probed(probe, entry);
-        }
-    const bool non_finite = barrier_any(saw_non_finite(probe));
-    const scaling by = scaling_for(pooled_largest(largest));
-    ROLLED_FOR (int j = warp; j < n; j += WARPS)
-        ROLLED_FOR (int i = (j / IN_A_UNIT + lane) * IN_A_UNIT; i < n; i += BAND) {
-            unit own = load_unit(at(a, i, j), !non_finite);
-            UNROLLED_FOR (int u = 0; u < IN_A_UNIT; u++) {
-                const scalar entry = scaled(conjugated_if(conjugate, own.entries[u]), by.down);
-                own.entries[u] = i + u == j ? from_real(real_part(entry)) : entry;
-            }
-            copy_unit((char *)at(a, i, j), (const char *)&own, sizeof own);
-        }
-    barrier();
-    return non_finite ? real_nan() : by.up;
-}
-
 typedef struct {
     view a, v_panel, w_panel;
     scalar *v, *next, *p; /* the column in hand, and then its reflector; the column after it; and A v */
@@ -79,10 +54,6 @@ INLINE void run(const reducing_job *job, i64 block) {
     const i64 step = ROWS ? ROWS : a.column_step;
     const reduction r = {
         a, from(a, 0, n), from(a, 0, n + REDUCING_PANEL), vectors, vectors + step, vectors + 2 * step, n};
-    if (first == 0) {
-        const real up = scale_in_place(a, n, job->conjugate);
-        if (thread_index() == 0) diagonals[2 * (i64)n - 1] = up;
-    }
     ROLLED_FOR (int i = first + thread_index(); i < n + 2 * REDUCING_PANEL; i += THREADS) {
         if (i < n) r.v[i] = *at(a, i, first);
         r.p[i] = scalar_of(0);

@@ -22,14 +22,14 @@ static block_plan plan_jacobi(const gpu_device *gpu, int size, eigh_form form) {
                         WARP_ROOM_BYTES + jacobi_bytes(form.n, form.vectors, size) <= gpu->shared_bytes};
 }
 
-reducing_plan plan_reducing_blocks(const gpu_device *gpu, shoal_type type, int n) {
+reduction_plan plan_reduction(const gpu_device *gpu, shoal_type type, int n) {
     enum { LARGEST_FOR_FEWER_THREADS = 384, LEAST_ROOM = 256 };
     const int threads = n <= LARGEST_FOR_FEWER_THREADS ? 256 : 512;
     i64 rows = LEAST_ROOM;
     while (rows < n) rows *= 2;
-    return (reducing_plan){threads, blocks_that_fit(128, threads / gpu->warp),
-                           reducing_bytes(threads, rows, type_size(type)) <= gpu->shared_bytes ? (int)rows
-                                                                                               : 0};
+    return (reduction_plan){threads, blocks_that_fit(128, threads / gpu->warp),
+                            reducing_bytes(threads, rows, type_size(type)) <= gpu->shared_bytes ? (int)rows
+                                                                                                : 0};
 }
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form) {

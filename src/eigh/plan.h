@@ -24,9 +24,9 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
 typedef struct {
     int threads, resident_blocks;
     int rows_on_chip; /* of a step's vectors, or 0 if they do not fit */
-} reducing_plan;
+} reduction_plan;
 
-reducing_plan plan_reducing_blocks(const gpu_device *gpu, shoal_type type, int n);
+reduction_plan plan_reduction(const gpu_device *gpu, shoal_type type, int n);
 
 /* What either of a team's kernels takes, in any layout. */
 int eigh_team_bytes(const gpu_device *gpu, int element_bytes, eigh_form form, grid team);

@@ -34,8 +34,10 @@ static shoal_status run_regime(const shoal_context *context, shoal_type type, lu
     lu_form *form = &job->form;
     form->chunk = (int)MIN(job->right_hand_sides, regime == LANE ? LANE_CHUNK : LAPACK_CHUNK);
     const double elements = (double)form->rows * ((double)form->columns + (double)job->right_hand_sides);
-    cpu_work work = {
-        .job = job, .count = job->batch.count, .cost = 1 + elements * size * (8 + step_count(*form)) / 100};
+    cpu_work work = {.job = job,
+                     .count = job->batch.count,
+                     .cost = 1 + elements * size * (8 + step_count(*form)) / 100,
+                     .shortest_side = step_count(*form)};
     if (regime == LANE) {
         work.kernel = (is_packed(job, type) ? packed : lanes)[cpu_build(type)];
         work.grain = cpu_lanes(type);

@@ -47,7 +47,7 @@ static shoal_status reflect_later(const blocked_run *run, reflectors h, int k, i
 }
 
 /* Right-looking. A tall matrix has narrower panels than tiles, which then wait for several. */
-static shoal_status factor(const blocked_run *run, reflectors h, int columns) {
+shoal_status factor_in_place(const blocked_run *run, reflectors h, int columns) {
     const int most = BLOCK_WIDTH(type_size(run->type));
     for (int first = 0; first < h.count; first += most) {
         const int end = MIN(first + most, h.count);
@@ -71,7 +71,7 @@ static shoal_status run_part(const blocked_run *run, void *state) {
     if (h.v.data != job->a.data)
         TRY(copy_regions(run, (copy_job){.to = in_order(h.v), job->a, form.rows, form.columns, WHOLE}));
     if (form.task != Q_FROM_REFLECTORS) {
-        TRY(factor(run, h, form.columns));
+        TRY(factor_in_place(run, h, form.columns));
         if (h.v.data != job->r.data)
             TRY(copy_regions(run, (copy_job){.to = in_order(job->r),
                                              h.v,

@@ -22,8 +22,10 @@ shoal_status run_qr_on_cpu(const shoal_context *context, shoal_type type, qr_job
     const qr_form form = job->form;
     const int size = type_size(type), parts = size / type_size(real_type(type));
     const double bytes = (double)form.rows * widest(form) * size;
-    cpu_work work = {
-        .job = job, .count = job->batch.count, .cost = 1 + bytes * (8 + reflector_count(form)) / 50};
+    cpu_work work = {.job = job,
+                     .count = job->batch.count,
+                     .cost = 1 + bytes * (8 + reflector_count(form)) / 50,
+                     .shortest_side = reflector_count(form)};
     if (plan_qr_for_cpu(type, form, job->batch.count) == LANE)
         return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
                             lane_memory_of(form, parts).elements);

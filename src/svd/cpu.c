@@ -19,8 +19,10 @@ shoal_status run_svd_on_cpu(const shoal_context *context, shoal_type type, svd_j
     const svd_form form = job->form;
     const int size = type_size(type), parts = size / type_size(real_type(type));
     const double columns = form.long_columns + (double)job->right_hand_sides / 8;
-    cpu_work work = {
-        .job = job, .count = job->batch.count, .cost = 1 + columns * form.rows * size * (16.0 + form.n) / 12};
+    cpu_work work = {.job = job,
+                     .count = job->batch.count,
+                     .cost = 1 + columns * form.rows * size * (16.0 + form.n) / 12,
+                     .shortest_side = form.n};
     if (plan.regime == LANE)
         return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
                             lane_memory_of(form, parts).elements);

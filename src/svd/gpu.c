@@ -9,9 +9,10 @@
 #include "svd/run.h"
 #include "svd/stages.h"
 
-enum { MERGES, REFLECTORS, SIDES, COMPRESSED = SIDES + 2, DIAGONALS = COMPRESSED + 2, UPS, ROOMS };
+enum { MERGES, TALL, REFLECTORS, SIDES, COMPRESSED = SIDES + 2, DIAGONALS = COMPRESSED + 2, UPS, ROOMS };
 
-/* `job` is for the matrices that compressing leaves, if the plan has that, and `tall` for the caller's. */
+/* `job` is for the matrices that compressing or triangulating leaves, if the plan has either, and `tall` for
+ * the caller's. */
 typedef struct {
     const shoal_context *context;
     shoal_type type;
@@ -28,6 +29,15 @@ static shoal_status launch_stage(const shoal_context *context, stage s, const sv
 
 static bool keeps_sides(svd_form form) { return form.task > DECOMPOSE; }
 
+static blocked_run steps_of(const pipeline *p) {
+    return (blocked_run){p->context, p->type, {p->job.batch, p->job.part.first, p->job.part.count}};
+}
+
+/* The caller's job, unless compressing has taken its place. */
+static svd_job *outer_job(pipeline *p) { return p->plan.triangulates ? &p->tall : &p->job; }
+
+static i64 tall_row_bytes(const pipeline *p) { return ROUND_UP((i64)p->job.form.n * type_size(p->type), 16); }
+
 /* For one matrix. */
 static i64 room_bytes(const pipeline *p, int room) {
     const svd_form form = p->job.form;
@@ -41,16 +51,19 @@ static i64 room_bytes(const pipeline *p, int room) {
                                            : 0;
     if (p->plan.regime == LANE) return 0;
     if (room == MERGES) return p->divide.scratch_bytes;
+    if (room == TALL) /* which later serves as the outer job's REFLECTORS */
+        return p->plan.triangulates ? ((i64)p->tall.form.rows + REDUCING_ARRAYS) * tall_row_bytes(p) : 0;
     if (room == DIAGONALS) return 2 * n * type_size(real_type(p->type));
     if (room == REFLECTORS)
         return has_vectors(form) || !p->plan.reducing.on_chip ? reducing_elements(form.rows, n) * size : 0;
-    return keeps_sides(form) ? side_rows(form, room - SIDES) * n * size : 0;
+    return keeps_sides(form) ? side_rows(p->plan.triangulates ? p->tall.form : form, room - SIDES) * n * size
+                             : 0;
 }
 
 /* Makes `array` the packed column-major matrices of a room, which starts with the part's first. Gives their
    layout. */
 static int keep_in_room(const pipeline *p, int room, int rows, operand *array) {
-    const batch_part part = {p->job.batch, p->job.part.first, p->job.part.count};
+    const batch_part part = steps_of(p).part;
     const i64 size = type_size(p->type);
     *array = in_scratch(&part, p->rooms[room], size, rows * size, room_bytes(p, room));
     return COLUMN_MAJOR | PACKED | p->alignment;
@@ -75,34 +88,92 @@ static operand real_vectors(const pipeline *p, int side) {
     return vectors;
 }
 
+/* Extends `job`'s side, and applies `h` to its rows from `top`. */
+static shoal_status extend_and_reflect(const pipeline *p, const svd_job *job, reflectors h, int top) {
+    const blocked_run run = steps_of(p);
+    const int side = job->part.side;
+    if (side_rows(job->form, side) > job->form.n)
+        TRY(launch_stage(p->context, side_end_stage(p->type, job, false), job));
+    return reflect(&run, (reflect_job){.h = h,
+                                       operand_from(job->sides[side], top, 0),
+                                       .columns = side_columns(job->form, side)});
+}
+
+static shoal_status fix_phases(const pipeline *p, const svd_job *job) {
+    if (job->form.task != DECOMPOSE || job->form.n == 0) return SHOAL_OK;
+    return launch_stage(p->context, side_end_stage(p->type, job, true), job);
+}
+
 static shoal_status reflect_side(const pipeline *p) {
     const svd_job *job = &p->job;
-    const int side = job->part.side, n = job->form.n, rows = side_rows(job->form, side);
+    const int side = job->part.side, n = job->form.n;
     if (p->plan.reflecting[side].threads)
         return launch_stage(p->context,
                             side_stage(p->context->gpu, p->type, job, side, p->plan.reflecting[side]), job);
-    if (rows > n) TRY(launch_stage(p->context, side_end_stage(p->type, job, false), job));
-    if (n == 0) return SHOAL_OK;
-    const blocked_run run = {p->context, p->type, {job->batch, job->part.first, job->part.count}};
     operand reduced;
     keep_in_room(p, REFLECTORS, job->form.rows, &reduced);
     const reflectors h = {operand_from(side == LONG_SIDE ? reduced : turned(reduced), side, 0),
-                          operand_from(reduced, (i64)(TAUS + side) * n, n), rows - side, n - side};
-    TRY(reflect(&run, (reflect_job){.h = h,
-                                    operand_from(job->sides[side], side, 0),
-                                    .columns = side_columns(job->form, side)}));
-    return job->form.task == DECOMPOSE ? launch_stage(p->context, side_end_stage(p->type, job, true), job)
-                                       : SHOAL_OK;
+                          operand_from(reduced, (i64)(TAUS + side) * n, n), side_rows(job->form, side) - side,
+                          n - side};
+    TRY(extend_and_reflect(p, job, h, side));
+    return fix_phases(p, job);
+}
+
+static reflectors tall_reflectors(const pipeline *p) {
+    const batch_part part = steps_of(p).part;
+    const operand v =
+        in_scratch(&part, p->rooms[TALL], tall_row_bytes(p), type_size(p->type), room_bytes(p, TALL));
+    return (reflectors){v, turned(operand_from(v, p->tall.form.rows, 0)), p->tall.form.rows, p->tall.form.n};
+}
+
+/* A = Q R, and the inner job takes R. */
+static shoal_status triangulate(pipeline *p) {
+    const blocked_run run = steps_of(p);
+    const reflectors h = tall_reflectors(p);
+    p->tall.part = p->job.part;
+    p->tall.part.reflectors = p->rooms[TALL];
+    p->job.a = h.v;
+    TRY(copy_regions(&run, (copy_job){.to = in_order(h.v), p->tall.a, h.rows, h.count, WHOLE}));
+    TRY(scale_each(&run, (scale_job){.lines = h.v, p->rooms[DIAGONALS], h.rows, .length = h.count}));
+    return factor_in_place(&run, h, h.count);
+}
+
+/* The long side is Q times R's. If the sign rule looks at any of its columns, it has to be applied anew. */
+static shoal_status restore_long_side(pipeline *p) {
+    svd_job *job = &p->tall;
+    job->part.side = LONG_SIDE;
+    TRY(extend_and_reflect(p, job, tall_reflectors(p), 0));
+    for (int turn = 0; turn < 2 && (job->form.wide || job->form.long_columns > job->form.n); turn++) {
+        job->part.side = turn ? side_of_u(job->form) : side_of_w(job->form);
+        TRY(fix_phases(p, job));
+    }
+    return SHOAL_OK;
+}
+
+static shoal_status solve(const pipeline *p, const svd_job *job) {
+    const blocked_run run = steps_of(p);
+    const int u = side_of_u(job->form), w = side_of_w(job->form), unknowns = side_rows(job->form, w);
+    TRY(launch_stage(p->context, solving_stage(p->context->gpu, p->type, job), job));
+    if (!multiplies_in_tiles(job->form)) return SHOAL_OK;
+    const update_job product = {.d = in_order(job->form.wide ? job->x : turned(job->x)),
+                                .a = job->sides[w],
+                                job->sides[u],
+                                unknowns,
+                                side_rows(job->form, u),
+                                .depth = job->form.n};
+    return update(&run, plan_of(&run, unknowns), product, true);
 }
 
 static shoal_status decompose(pipeline *p) {
     const shoal_context *context = p->context;
-    svd_job *job = &p->job;
+    svd_job *job = &p->job, *outer = outer_job(p);
     const svd_form form = job->form;
     if (p->plan.regime == LANE) return launch_stage(context, lane_stage(p->type, job, p->plan), job);
-    for (int side = 0; keeps_sides(form) && side < 2; side++)
-        job->form.side_layouts[side] =
-            keep_in_room(p, SIDES + side, side_rows(form, side), &job->sides[side]);
+    for (int side = 0; keeps_sides(form) && side < 2; side++) {
+        const int layout = keep_in_room(p, SIDES + side, side_rows(outer->form, side), &outer->sides[side]);
+        job->sides[side] = outer->sides[side];
+        job->form.side_layouts[side] = outer != job && side == LONG_SIDE ? COLUMN_MAJOR : layout;
+    }
     const divide_job dividing = {job->batch,
                                  job->values,
                                  {[RIGHT] = real_vectors(p, SHORT_SIDE), [LEFT] = real_vectors(p, LONG_SIDE)},
@@ -112,14 +183,16 @@ static shoal_status decompose(pipeline *p) {
                                  job->part.count,
                                  p->rooms[DIAGONALS],
                                  .merges = p->rooms[MERGES]};
-    TRY(launch_stage(context, reducing_stage(context->gpu, p->type, job, p->plan.reducing), job));
+    if (p->plan.triangulates) TRY(triangulate(p));
+    TRY(launch_stage(
+        context, reducing_stage(context->gpu, p->type, job, p->plan.reducing, p->plan.triangulates), job));
     if (form.n > 0) TRY(launch_divider(context, &p->divide, &dividing));
     for (int turn = 0; has_vectors(form) && turn < 2; turn++) {
         job->part.side = turn ? side_of_u(form) : side_of_w(form);
         TRY(reflect_side(p));
     }
-    return keeps_sides(form) ? launch_stage(context, solving_stage(context->gpu, p->type, job), job)
-                             : SHOAL_OK;
+    if (p->plan.triangulates && has_vectors(form)) TRY(restore_long_side(p));
+    return keeps_sides(form) ? solve(p, outer) : SHOAL_OK;
 }
 
 static shoal_status run_parts(pipeline *p, i64 most, char *scratch) {
@@ -151,6 +224,7 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
                   .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, true,
                                         has_vectors(job->form))};
     if (plan.compressing.threads) p.job.form = compressed_form(job->form);
+    if (plan.triangulates) p.job.form = triangle_form(job->form);
     i64 each = 0;
     for (int room = 0; room < ROOMS; room++) each += room_bytes(&p, room);
     const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1; /* whole fours are multiples of 16 bytes */

@@ -1,5 +1,6 @@
 /* GPU kernel: a team brings a matrix to bidiagonal form, on chip if ROWS is set and else in scratch. Each
-   thread has a row to itself, and COLUMN_LANES threads share a column, so that a step needs one barrier. */
+   thread has a row to itself, and COLUMN_LANES threads share a column, so that a step needs one barrier.
+   With TRIANGLE the matrix is the R of one that has been scaled. */
 #include "kernel/block_reduce.h"
 #include "kernel/block_walk.h"
 #include "kernel/regime.h"
@@ -30,6 +31,12 @@ INLINE real take_scaled(const svd_job *job, i64 index, reduced r) {
         fetch_matrix(transposed(r.a), transposed(source), r.n, r.rows);
     else
         fetch_matrix(r.a, source, r.rows, r.n);
+    if (TRIANGLE) {
+        ROLLED_FOR (walk w = team_walk(r.n, r.rows); walking(w); w = advanced(w))
+            if (w.column > w.row) *at(r.a, w.column, w.row) = scalar_of(0);
+        barrier();
+        return 1;
+    }
     real largest = 0, probe = 0;
     ROLLED_FOR (walk w = team_walk(r.n, r.rows); walking(w); w = advanced(w)) {
         largest = larger(largest, largest_part(*at(r.a, w.column, w.row)));
@@ -123,7 +130,7 @@ INLINE void run(const svd_job *job, i64 block) {
     const reduced r = {ROWS ? make_view(own, 1, odd_multiple(ROWS, COLUMN_LANES)) : stored.a, rows, n};
     real *diagonals = present ? diagonals_at(job, place, n) : 0;
     const real up = take_scaled(job, index, r);
-    if (present && team_thread() == 0) diagonals[2 * (i64)n - 1] = up;
+    if (!TRIANGLE && present && team_thread() == 0) diagonals[2 * (i64)n - 1] = up;
     ROLLED_FOR (int k = 0; k < n; k++) {
         take_step(r, LONG_SIDE, k, diagonals);
         if (k < n - 1) take_step(r, SHORT_SIDE, k, diagonals);

@@ -101,6 +101,17 @@ INLINE void store_inverse(decomposition d, view x) {
     }
 }
 
+/* Leaves the same as -W Uᴴ. Each factor takes half of the scaling, since the whole might leave its range. */
+INLINE void prepare_factors(decomposition d) {
+    const real half = power_of_two(exponent_of(d.by.down) / 2),
+               rest = d.rank < 0 ? real_nan() : -d.by.down / half;
+    ROLLED_FOR (walk e = start_walk(d.n, d.unknowns); walking(e); e = advanced(e))
+        *at(d.w, e.column, e.row) =
+            scaled(scaled(conjugated(*at(d.w, e.column, e.row)), real_part(d.inverses[e.row])), rest);
+    ROLLED_FOR (walk e = start_walk(d.n, d.equations); walking(e); e = advanced(e))
+        *at(d.u, e.column, e.row) = scaled(*at(d.u, e.column, e.row), half);
+}
+
 INLINE void run(const svd_job *job, i64 block) {
     const svd_form form = job->form;
     const int n = form.n, u = side_of_u(form), w = side_of_w(form);
@@ -121,7 +132,10 @@ INLINE void run(const svd_job *job, i64 block) {
     barrier();
     const view x = view_of(&job->batch, &job->x, index);
     if (TASK == PSEUDO_INVERT) {
-        store_inverse(d, form.wide ? x : transposed(x));
+        if (PREPARES)
+            prepare_factors(d);
+        else
+            store_inverse(d, form.wide ? x : transposed(x));
         return;
     }
     if (thread_index() == 0) store_info(&job->batch, &job->rank, index, d.rank);

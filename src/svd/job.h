@@ -50,3 +50,6 @@ INLINE int side_rows(svd_form form, int side) { return side == LONG_SIDE ? form.
 INLINE int side_columns(svd_form form, int side) { return side == LONG_SIDE ? form.long_columns : form.n; }
 INLINE int side_of_u(svd_form form) { return form.wide ? SHORT_SIDE : LONG_SIDE; }
 INLINE int side_of_w(svd_form form) { return form.wide ? LONG_SIDE : SHORT_SIDE; }
+
+/* Whether a pseudo-inverse is left to the blocked step that multiplies. */
+INLINE bool multiplies_in_tiles(svd_form form) { return form.task == PSEUDO_INVERT && form.n > 32; }

@@ -23,6 +23,13 @@ svd_form compressed_form(svd_form form) {
     return form;
 }
 
+svd_form triangle_form(svd_form form) {
+    form.rows = form.long_columns = form.n;
+    form.a_layout = 0;
+    form.side_layouts[LONG_SIDE] &= COLUMN_MAJOR;
+    return form;
+}
+
 static team_plan plan_team(const gpu_device *gpu, int size, int rows, int columns, int lines) {
     if ((i64)rows * columns > gpu->shared_bytes / size) return (team_plan){0};
     const team_plan team = plan_reflecting_team(gpu, size / 4, rows, columns, 1);
@@ -62,23 +69,33 @@ static int lane_registers(shoal_type type, svd_form form) {
     return form.n > 0 && all <= MOST_IN_ALL ? all : 0;
 }
 
+static svd_plan plan_stages(const gpu_device *gpu, int size, svd_form form) {
+    svd_plan plan = {BLOCKED, .reducing = plan_reducing(gpu, size, form), .most_chunk = 1,
+                     2 * (i64)gpu->processors, MAX(4 * (i64)form.n, 256)};
+    for (int side = 0; has_vectors(form) && form.n > 0 && side < 2; side++)
+        plan.reflecting[side] =
+            plan_team(gpu, size, side_rows(form, side), side_columns(form, side), form.n - side + 1);
+    return plan;
+}
+
 static svd_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, svd_form form) {
     enum { THREADS_TO_FILL_A_PROCESSOR = 512 };
     const int size = type_size(type), words = size / 4, held = lane_registers(type, form);
-    const i64 n = form.n;
-    const i64 threads = (i64)gpu->processors * THREADS_TO_FILL_A_PROCESSOR;
     if (held) {
         const occupancy blocks = lane_blocks(gpu, held / 2);
         form.chunk = MAX(MIN(16 / (form.rows * words), 4), 1);
         if (svd_lane_bytes(blocks.threads, size, form) <= gpu->shared_bytes)
-            return (svd_plan){LANE,    blocks.threads, blocks.resident_blocks, .most_chunk = form.chunk,
-                              threads, 16 * form.chunk};
+            return (svd_plan){LANE,
+                              blocks.threads,
+                              blocks.resident_blocks,
+                              .most_chunk = form.chunk,
+                              (i64)gpu->processors * THREADS_TO_FILL_A_PROCESSOR,
+                              16 * form.chunk};
     }
-    svd_plan plan = {BLOCKED, .reducing = plan_reducing(gpu, size, form), .most_chunk = 1,
-                     2 * threads / MOST_REDUCING_THREADS, MAX(4 * n, 256)};
-    for (int side = 0; has_vectors(form) && n > 0 && side < 2; side++)
-        plan.reflecting[side] =
-            plan_team(gpu, size, side_rows(form, side), side_columns(form, side), form.n - side + 1);
+    svd_plan plan = plan_stages(gpu, size, form);
+    if (plan.reducing.on_chip || form.n == 0 || form.rows / 2 < form.n) return plan;
+    plan = plan_stages(gpu, size, triangle_form(form));
+    plan.triangulates = true;
     return plan;
 }
 

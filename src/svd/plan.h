@@ -16,6 +16,7 @@ typedef struct {
     regime regime; /* LANE, or BLOCKED for a GPU's several kernels and for LAPACK */
     int threads, resident_blocks;
     team_plan compressing; /* if it has threads, the rest is for the problem that it leaves */
+    bool triangulates;     /* likewise, for the R of a blocked QR */
     reducing_plan reducing;
     team_plan reflecting[2]; /* for each side; a block takes one that has no threads */
     int most_chunk;          /* of right-hand sides */
@@ -27,8 +28,9 @@ typedef struct {
 svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, i64 matrices,
                   i64 right_hand_sides);
 
-/* The shape that compressing leaves. */
+/* The shapes that compressing and triangulating leave. */
 svd_form compressed_form(svd_form form);
+svd_form triangle_form(svd_form form);
 
 /* What a lanes' or a team's kernel takes on chip, in any layout. */
 int svd_lane_bytes(int threads, int element_bytes, svd_form form);

@@ -50,7 +50,8 @@ stage compressing_stage(const gpu_device *gpu, shoal_type type, const svd_job *j
                    grid_teams(team.shape, gpu->warp)};
 }
 
-stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan) {
+stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan,
+                     bool triangle) {
     const svd_form form = job->form;
     const int threads = MAX(plan.team_threads, gpu->warp), teams = threads / plan.team_threads;
     const i64 elements =
@@ -65,6 +66,7 @@ stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job,
                      {"ORDER", plan.on_chip ? form.n : 0},
                      {"VECTORS", has_vectors(form)},
                      {"A_LAYOUT", form.a_layout & COLUMN_MAJOR},
+                     {"TRIANGLE", triangle},
                      {"TEAM_THREADS", plan.team_threads},
                      {"COLUMN_LANES", plan.column_lanes}}},
                    teams};
@@ -100,13 +102,14 @@ stage side_end_stage(shoal_type type, const svd_job *job, bool phases) {
 stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job) {
     const i64 columns = MAX(job->form.task == PSEUDO_INVERT ? job->form.n : job->all_right_hand_sides, 1);
     const int threads = job->form.n > 32 || job->form.rows > 512 / columns ? 256 : gpu->warp;
-    return (stage){{"svd/gpu_solve.c",
-                    threads,
-                    2 * threads * type_size(real_type(type)),
-                    blocks_that_fit(64, threads / gpu->warp),
-                    job->batch.dims,
-                    {{"TYPE", (int)type}, {"TASK", job->form.task}}},
-                   1};
+    return (stage){
+        {"svd/gpu_solve.c",
+         threads,
+         2 * threads * type_size(real_type(type)),
+         blocks_that_fit(64, threads / gpu->warp),
+         job->batch.dims,
+         {{"TYPE", (int)type}, {"TASK", job->form.task}, {"PREPARES", multiplies_in_tiles(job->form)}}},
+        1};
 }
 
 stage rescaling_stage(shoal_type type, const svd_job *job) {

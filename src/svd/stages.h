@@ -11,7 +11,8 @@ typedef struct {
 
 stage lane_stage(shoal_type type, const svd_job *job, svd_plan plan);
 stage compressing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, team_plan team);
-stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan);
+stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan,
+                     bool triangle);
 stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int side, team_plan team);
 stage side_end_stage(shoal_type type, const svd_job *job, bool phases);
 stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job);
