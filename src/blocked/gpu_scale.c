@@ -36,7 +36,8 @@ INLINE void run(const scale_job *job, i64 block) {
                     non_finite ? scalar_of(0) : scaled(conjugated_if(job->conjugate, entries[e]), by.down);
     }
     if (thread_index() == 0)
-        ((real *)job->diagonals)[(block + 1) * 2 * job->length - 1] = non_finite ? real_nan() : by.up;
+        ((real *)job->diagonals)[(block + 1) * 2 * MIN(job->count, job->length) - 1] =
+            non_finite ? real_nan() : by.up;
 }
 
 ENTRY(run, scale_job)

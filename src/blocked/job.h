@@ -51,10 +51,10 @@ typedef struct {
 } copy_job;
 
 /* Brings the largest part of an entry near 1, or clears a matrix that has a NaN or an Inf. What undoes that,
-   or NaN, goes last in the matrix's `diagonals`, which are as in divide/job.h for n = `length`. */
+   or NaN, goes last in the matrix's `diagonals`, which are as in divide/job.h. */
 typedef struct {
     batch_part part;
-    operand lines; /* `count` rows of `length` */
+    operand lines; /* `count` rows of `length`. n is the lesser */
     char *diagonals;
     int count, length;
     bool hermitian; /* only the upper triangle counts, and the real part of its diagonal */

@@ -5,8 +5,6 @@
 #include "core/array.h"
 #include "core/error.h"
 #include "divide/divide.h"
-#include "eigh/blocked_job.h"
-#include "eigh/plan.h"
 #include "eigh/run.h"
 
 typedef struct {
@@ -15,33 +13,6 @@ typedef struct {
     operand columns, diagonals,
         merges; /* in scratch. The first has a row for each column of reducing_job's `a` */
 } blocked_eigh;
-
-static shoal_status reduce(const blocked_run *run, reducing_job job) {
-    const reduction_plan own = plan_reduction(run->context->gpu, run->type, job.n);
-    const kernel_spec spec = {"eigh/gpu_reduce_blocked.c",
-                              own.threads,
-                              (int)reducing_bytes(own.threads, own.rows_on_chip, type_size(run->type)),
-                              own.resident_blocks,
-                              run->part.batch.dims,
-                              {{"TYPE", (int)run->type}, {"ROWS", own.rows_on_chip}}};
-    const blocked_plan plan = plan_of(run, job.n);
-    for (; job.k < job.n; job.k += REDUCING_PANEL) {
-        const int end = MIN(job.k + REDUCING_PANEL, job.n);
-        const picked_operand rest = in_order(operand_from(job.a, end, end));
-        TRY(launch(run->context, &spec, &job, run->part.count));
-        TRY(update(run, plan,
-                   (update_job){.d = rest,
-                                rest,
-                                operand_from(job.a, end, job.n),
-                                operand_from(job.a, end, (i64)job.n + REDUCING_PANEL),
-                                job.n - end,
-                                job.n - end,
-                                2 * REDUCING_PANEL,
-                                .lower = true},
-                   true));
-    }
-    return SHOAL_OK;
-}
 
 static shoal_status fix_phases(const blocked_run *run, eigh_job *job) {
     enum { THREADS = 64 };
@@ -68,7 +39,8 @@ static shoal_status run_part(const blocked_run *run, void *state) {
                                  .merges = matrix_at(&part->batch, &e->merges, part->first)};
     TRY(copy_regions(run, (copy_job){.to = in_order(a), job->a, n, n, BELOW | DIAGONAL}));
     TRY(scale_each(run, (scale_job){.lines = e->columns, dividing.diagonals, n, n, true, job->conjugate}));
-    TRY(reduce(run, (reducing_job){*part, a, dividing.diagonals, n, 0}));
+    TRY(reduce(run, "eigh/gpu_reduce_blocked.c", (reducing_job){.a = a, dividing.diagonals, .rows = n, n},
+               true));
     TRY(launch_divider(run->context, &e->divide, &dividing));
     if (!job->form.vectors) return SHOAL_OK;
     const reflectors h = {operand_from(a, 1, 0), operand_from(a, 0, (i64)n + TAU_COLUMN), n - 1, n - 1};

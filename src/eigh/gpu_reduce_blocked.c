@@ -1,7 +1,7 @@
 /* GPU kernel: a block takes a panel of one matrix to tridiagonal form. The matrix is then A - V Wᴴ - W Vᴴ,
-   and the update of the later columns is left to the next step. ROWS is the room of the vectors on chip, or
-   0. */
-#include "eigh/hermitian_product.h"
+   and the update of the later columns is left to the next launch. V, W and V again follow A, so that [V W] [W
+   V]ᴴ is one product. */
+#include "blocked/vector_product.h"
 #include "qr/block_reflector.h"
 
 typedef struct {
@@ -12,16 +12,13 @@ typedef struct {
 
 /* Brings p and the next column up to date with `done` columns of the panel, and gives vᴴ p. */
 INLINE real catch_up(reduction r, int top, int done) {
-    const scalar *along_v = r.p + r.n, *along_w = along_v + REDUCING_PANEL;
+    const view along_v = make_view(r.p + r.n, 0, 1), along_w = from(along_v, 0, REDUCING_PANEL);
     real form = 0;
     ROLLED_FOR (int i = top + thread_index(); i < r.n; i += THREADS) {
-        scalar p = r.p[i], next = *at(r.a, i, top);
-        FOR_BY_4 (int t = 0; t < done; t++) {
-            const scalar v = *at(r.v_panel, i, t), w = *at(r.w_panel, i, t);
-            p = minus_product(minus_product(p, v, along_w[t]), w, along_v[t]);
-            next = minus_product(minus_product(next, v, conjugated(*at(r.w_panel, top, t))), w,
-                                 conjugated(*at(r.v_panel, top, t)));
-        }
+        const view v = from(r.v_panel, i, 0), w = from(r.w_panel, i, 0);
+        scalar next = minus_dot(*at(r.a, i, top), v, from(r.w_panel, top, 0), done, true);
+        next = minus_dot(next, w, from(r.v_panel, top, 0), done, true);
+        const scalar p = minus_dot(minus_dot(r.p[i], v, along_w, done, false), w, along_v, done, false);
         r.p[i] = p;
         r.next[i] = next;
         form = plus_real_inner(form, r.v[i], p);
@@ -49,11 +46,13 @@ INLINE void run(const reducing_job *job, i64 block) {
     const view given = view_of(&job->part.batch, &job->a, job->part.first + block),
                a = make_view(given.data, 1, given.column_step);
     real *diagonals = (real *)job->diagonals + block * 2 * n;
-    scalar *vectors =
-        ROWS ? (scalar *)(shared_memory() + WARP_ROOM_BYTES + 16 * THREADS) : at(a, 0, n + TAU_COLUMN + 1);
-    const i64 step = ROWS ? ROWS : a.column_step;
-    const reduction r = {
-        a, from(a, 0, n), from(a, 0, n + REDUCING_PANEL), vectors, vectors + step, vectors + 2 * step, n};
+    const reduction r = {a,
+                         from(a, 0, n),
+                         from(a, 0, n + REDUCING_PANEL),
+                         step_vector(a, n, 0),
+                         step_vector(a, n, 1),
+                         step_vector(a, n, 2),
+                         n};
     ROLLED_FOR (int i = first + thread_index(); i < n + 2 * REDUCING_PANEL; i += THREADS) {
         if (i < n) r.v[i] = *at(a, i, first);
         r.p[i] = scalar_of(0);
@@ -69,7 +68,8 @@ INLINE void run(const reducing_job *job, i64 block) {
             *at(a, k, n + TAU_COLUMN) = h.tau;
         }
         barrier();
-        add_hermitian_product(a, n, k + 1, k - first, r.v, r.p);
+        const region later = {k + 1, n, k + 1, n};
+        add_product(a, later, HERMITIAN, k - first, r.v, r.p);
         finish_step(r, k + 1, k - first, h.tau, catch_up(r, k + 1, k - first));
     }
 }

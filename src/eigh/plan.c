@@ -4,7 +4,6 @@
 #include "core/array.h"
 #include "device/cpu.h"
 #include "device/launch.h"
-#include "eigh/blocked_job.h"
 #include "eigh/memory.h"
 
 enum { ALWAYS_IN_LANES = 8, MOST_IN_A_LANE = 200 };
@@ -20,16 +19,6 @@ static block_plan plan_jacobi(const gpu_device *gpu, int size, eigh_form form) {
     const int threads = form.n <= 20 ? gpu->warp : form.n <= 40 ? 128 : form.n <= 64 ? 256 : 512;
     return (block_plan){threads, blocks_that_fit(size == 16 ? 96 : 64, threads / gpu->warp),
                         WARP_ROOM_BYTES + jacobi_bytes(form.n, form.vectors, size) <= gpu->shared_bytes};
-}
-
-reduction_plan plan_reduction(const gpu_device *gpu, shoal_type type, int n) {
-    enum { LARGEST_FOR_FEWER_THREADS = 384, LEAST_ROOM = 256 };
-    const int threads = n <= LARGEST_FOR_FEWER_THREADS ? 256 : 512;
-    i64 rows = LEAST_ROOM;
-    while (rows < n) rows *= 2;
-    return (reduction_plan){threads, blocks_that_fit(128, threads / gpu->warp),
-                            reducing_bytes(threads, rows, type_size(type)) <= gpu->shared_bytes ? (int)rows
-                                                                                                : 0};
 }
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form) {

@@ -20,14 +20,6 @@ int faster_method(int n);
 
 eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form form);
 
-/* The blocked regime's reduction. */
-typedef struct {
-    int threads, resident_blocks;
-    int rows_on_chip; /* of a step's vectors, or 0 if they do not fit */
-} reduction_plan;
-
-reduction_plan plan_reduction(const gpu_device *gpu, shoal_type type, int n);
-
 /* What either of a team's kernels takes, in any layout. */
 int eigh_team_bytes(const gpu_device *gpu, int element_bytes, eigh_form form, grid team);
 

@@ -38,6 +38,12 @@ static svd_job *outer_job(pipeline *p) { return p->plan.triangulates ? &p->tall 
 
 static i64 tall_row_bytes(const pipeline *p) { return ROUND_UP((i64)p->job.form.n * type_size(p->type), 16); }
 
+static bool reduces_in_steps(const pipeline *p) { return !p->plan.reducing.team_threads; }
+
+static i64 reducing_column_bytes(const pipeline *p) {
+    return ROUND_UP(((i64)p->job.form.rows + 2 * (i64)REDUCING_PANEL) * type_size(p->type), 32);
+}
+
 /* For one matrix. */
 static i64 room_bytes(const pipeline *p, int room) {
     const svd_form form = p->job.form;
@@ -50,12 +56,13 @@ static i64 room_bytes(const pipeline *p, int room) {
         return p->plan.compressing.threads ? (1 + p->job.right_hand_sides) * type_size(real_type(p->type))
                                            : 0;
     if (p->plan.regime == LANE) return 0;
-    if (room == MERGES) return p->divide.scratch_bytes;
+    if (room == MERGES) /* which first serves the blocked reduction */
+        return MAX(p->divide.scratch_bytes,
+                   reduces_in_steps(p) ? (n + FURTHER_COLUMNS) * reducing_column_bytes(p) : 0);
     if (room == TALL) /* which later serves as the outer job's REFLECTORS */
         return p->plan.triangulates ? ((i64)p->tall.form.rows + REDUCING_ARRAYS) * tall_row_bytes(p) : 0;
     if (room == DIAGONALS) return 2 * n * type_size(real_type(p->type));
-    if (room == REFLECTORS)
-        return has_vectors(form) || !p->plan.reducing.on_chip ? reducing_elements(form.rows, n) * size : 0;
+    if (room == REFLECTORS) return has_vectors(form) ? reducing_elements(form.rows, n) * size : 0;
     return keeps_sides(form) ? side_rows(p->plan.triangulates ? p->tall.form : form, room - SIDES) * n * size
                              : 0;
 }
@@ -138,6 +145,25 @@ static shoal_status triangulate(pipeline *p) {
     return factor_in_place(&run, h, h.count);
 }
 
+static shoal_status bidiagonalise(const pipeline *p) {
+    const svd_job *job = &p->job;
+    const bool triangle = p->plan.triangulates;
+    if (!reduces_in_steps(p))
+        return launch_stage(p->context,
+                            reducing_stage(p->context->gpu, p->type, job, p->plan.reducing, triangle), job);
+    const blocked_run run = steps_of(p);
+    const int rows = job->form.rows, n = job->form.n;
+    const operand a = in_scratch(&run.part, p->rooms[MERGES], type_size(p->type), reducing_column_bytes(p),
+                                 room_bytes(p, MERGES));
+    TRY(copy_regions(&run,
+                     (copy_job){.to = in_order(a), job->a, rows, n, triangle ? DIAGONAL | ABOVE : WHOLE}));
+    if (!triangle)
+        TRY(scale_each(&run, (scale_job){.lines = turned(a), p->rooms[DIAGONALS], n, .length = rows}));
+    const reducing_job panels = {
+        .a = a, p->rooms[DIAGONALS], has_vectors(job->form) ? p->rooms[REFLECTORS] : NULL, rows, .n = n};
+    return reduce(&run, "svd/gpu_reduce_blocked.c", panels, false);
+}
+
 /* The long side is Q times R's. If the sign rule looks at any of its columns, it has to be applied anew. */
 static shoal_status restore_long_side(pipeline *p) {
     svd_job *job = &p->tall;
@@ -184,8 +210,7 @@ static shoal_status decompose(pipeline *p) {
                                  p->rooms[DIAGONALS],
                                  .merges = p->rooms[MERGES]};
     if (p->plan.triangulates) TRY(triangulate(p));
-    TRY(launch_stage(
-        context, reducing_stage(context->gpu, p->type, job, p->plan.reducing, p->plan.triangulates), job));
+    TRY(bidiagonalise(p));
     if (form.n > 0) TRY(launch_divider(context, &p->divide, &dividing));
     for (int turn = 0; has_vectors(form) && turn < 2; turn++) {
         job->part.side = turn ? side_of_u(form) : side_of_w(form);

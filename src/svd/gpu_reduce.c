@@ -1,4 +1,4 @@
-/* GPU kernel: a team brings a matrix to bidiagonal form, on chip if ROWS is set and else in scratch. Each
+/* GPU kernel: a team brings a matrix to bidiagonal form on chip. Each
    thread has a row to itself, and COLUMN_LANES threads share a column, so that a step needs one barrier.
    With TRIANGLE the matrix is the R of one that has been scaled. */
 #include "kernel/block_reduce.h"
@@ -15,12 +15,8 @@ INLINE walk team_walk(i64 rows, i64 columns) {
 }
 
 INLINE void fetch_matrix(view to, view source, int rows, int columns) {
-    ROLLED_FOR (walk w = team_walk(rows, columns); walking(w); w = advanced(w)) {
-        if (ROWS)
-            fetch_unit((char *)at(to, w.row, w.column), (char *)at(source, w.row, w.column), ELEMENT_BYTES);
-        else
-            *at(to, w.row, w.column) = *at(source, w.row, w.column);
-    }
+    ROLLED_FOR (walk w = team_walk(rows, columns); walking(w); w = advanced(w))
+        fetch_unit((char *)at(to, w.row, w.column), (char *)at(source, w.row, w.column), ELEMENT_BYTES);
     await_fetches();
 }
 
@@ -111,12 +107,12 @@ INLINE void store_reflectors(reduced to, reduced r) {
             i >= j ? array_after(r, FACTORS + LONG_SIDE)[j] : array_after(r, FACTORS + SHORT_SIDE)[i];
         *at(to.a, i, j) = multiplied(*at(r.a, i, j), factor);
     }
-    ROLLED_FOR (int e = team_thread(); ROWS && e < 2 * r.n - 1; e += TEAM_THREADS)
+    ROLLED_FOR (int e = team_thread(); e < 2 * r.n - 1; e += TEAM_THREADS)
         array_after(to, TAUS)[e] = array_after(r, TAUS)[e];
 }
 
 INLINE void run(const svd_job *job, i64 block) {
-    const int rows = ROWS ? ROWS : job->form.rows, n = ROWS ? ORDER : job->form.n;
+    const int rows = ROWS, n = ORDER;
     const int team = thread_index() / TEAM_THREADS;
     const bool present = block * TEAMS + team < job->part.count;
     const i64 place = block * TEAMS + (present ? team : 0), index = job->part.first + place;
@@ -127,7 +123,7 @@ INLINE void run(const svd_job *job, i64 block) {
     const reduced stored = reduced_at(job, place, rows, n);
     scalar *own = (scalar *)(shared_memory() + WARP_ROOM_BYTES) +
                   team * team_elements(ROWS, ORDER, COLUMN_LANES, TEAM_THREADS);
-    const reduced r = {ROWS ? make_view(own, 1, odd_multiple(ROWS, COLUMN_LANES)) : stored.a, rows, n};
+    const reduced r = {make_view(own, 1, odd_multiple(ROWS, COLUMN_LANES)), rows, n};
     real *diagonals = present ? diagonals_at(job, place, n) : 0;
     const real up = take_scaled(job, index, r);
     if (!TRIANGLE && present && team_thread() == 0) diagonals[2 * (i64)n - 1] = up;

@@ -48,13 +48,14 @@ static int power_of_two_from(i64 least, int most) {
  * full. */
 static reducing_plan plan_reducing(const gpu_device *gpu, int size, svd_form form) {
     enum { BYTES_OF_A_THREAD = 320, FEWEST_THREADS = 8 };
+    if (form.n == 0) return (reducing_plan){gpu->warp, 1};
     const i64 wanted = MIN((i64)form.rows * form.n, gpu->shared_bytes) * size / BYTES_OF_A_THREAD;
     const int threads = power_of_two_from(MAX(wanted, FEWEST_THREADS), MOST_REDUCING_THREADS);
     const int lanes = MIN(threads / power_of_two_from(form.n, threads), gpu->warp);
     const i64 elements = team_elements(form.rows, form.n, lanes, threads);
-    if (form.n > 0 && elements <= (gpu->shared_bytes - WARP_ROOM_BYTES) / size / MAX(gpu->warp / threads, 1))
-        return (reducing_plan){threads, lanes, true};
-    return (reducing_plan){MOST_REDUCING_THREADS, gpu->warp, false};
+    if (elements <= (gpu->shared_bytes - WARP_ROOM_BYTES) / size / MAX(gpu->warp / threads, 1))
+        return (reducing_plan){threads, lanes};
+    return (reducing_plan){0};
 }
 
 /* The registers of a thread that holds a matrix, or 0 if it cannot. Vectors are real while they are rotated.
@@ -93,7 +94,7 @@ static svd_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, svd_form fo
                               16 * form.chunk};
     }
     svd_plan plan = plan_stages(gpu, size, form);
-    if (plan.reducing.on_chip || form.n == 0 || form.rows / 2 < form.n) return plan;
+    if (plan.reducing.team_threads || form.rows / 2 < form.n) return plan;
     plan = plan_stages(gpu, size, triangle_form(form));
     plan.triangulates = true;
     return plan;

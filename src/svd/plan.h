@@ -5,11 +5,11 @@
 #include "qr/team_plan.h"
 #include "svd/job.h"
 
-/* The threads that bring a matrix to bidiagonal form. A block is one team, or one warp of teams. */
+/* The threads that bring a matrix to bidiagonal form. A block is one team, or one warp of teams. With none,
+   the blocked steps do it. */
 typedef struct {
     int team_threads;
     int column_lanes; /* that share a column, a power of two */
-    bool on_chip;
 } reducing_plan;
 
 typedef struct {

@@ -9,10 +9,13 @@ typedef struct {
     int rows, n;
 } reduced;
 
-INLINE reduced reduced_at(const svd_job *job, i64 place, int rows, int n) {
-    const reduced r = {
-        make_view((scalar *)job->part.reflectors + place * reducing_elements(rows, n), 1, rows), rows, n};
+INLINE reduced reduced_in(char *room, i64 place, int rows, int n) {
+    const reduced r = {make_view((scalar *)room + place * reducing_elements(rows, n), 1, rows), rows, n};
     return r;
+}
+
+INLINE reduced reduced_at(const svd_job *job, i64 place, int rows, int n) {
+    return reduced_in(job->part.reflectors, place, rows, n);
 }
 
 INLINE scalar *array_after(reduced r, int name) { return at(r.a, 0, r.n) + (i64)name * r.n; }

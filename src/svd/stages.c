@@ -53,17 +53,17 @@ stage compressing_stage(const gpu_device *gpu, shoal_type type, const svd_job *j
 stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan,
                      bool triangle) {
     const svd_form form = job->form;
+    const int rows = form.n ? form.rows : 0;
     const int threads = MAX(plan.team_threads, gpu->warp), teams = threads / plan.team_threads;
-    const i64 elements =
-        plan.on_chip ? team_elements(form.rows, form.n, plan.column_lanes, plan.team_threads) : 0;
+    const i64 elements = team_elements(rows, form.n, plan.column_lanes, plan.team_threads);
     return (stage){{"svd/gpu_reduce.c",
                     threads,
                     WARP_ROOM_BYTES + (int)(teams * elements * type_size(type)),
                     blocks_that_fit(type == SHOAL_C128 ? 96 : 64, threads / gpu->warp),
                     job->batch.dims,
                     {{"TYPE", (int)type},
-                     {"ROWS", plan.on_chip ? form.rows : 0},
-                     {"ORDER", plan.on_chip ? form.n : 0},
+                     {"ROWS", rows},
+                     {"ORDER", form.n},
                      {"VECTORS", has_vectors(form)},
                      {"A_LAYOUT", form.a_layout & COLUMN_MAJOR},
                      {"TRIANGLE", triangle},
