@@ -50,6 +50,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--operations", nargs="+", choices=OPERATIONS, default=list(OPERATIONS)[:3], help="what to time")
     add("--types", nargs="+", choices=TYPES, default=TYPES[:2], help="of elements")
     add("--sizes", nargs="+", type=int, default=[3, 4, 8, 16, 32, 33, 64, 128], help="n, for n×n matrices")
+    add("--rows", type=int, help="at least n, for tall matrices; the SVD is then thin")
     add("--right-hand-sides", type=int, default=1, help="for the solvers")
     add("--method", choices=METHODS, default="auto", help="for eigh and eigvalsh")
     add("--layout", choices=["row-major", "column-major"], default="row-major", help="of Shoal's input")
@@ -77,7 +78,7 @@ def hardware(device: str) -> str:
 def loops_over_svds(problem: Problem, peer: Peer) -> bool:
     """Then one matrix takes a millisecond or far more, and is as good a start as many."""
     batched = peer in (cuda_libraries.cublas_peer, cuda_libraries.gesvda_peer)
-    return problem.facts.by_svd and problem.n > cuda_libraries.LARGEST_JACOBI and not batched
+    return problem.facts.by_svd and problem.m > cuda_libraries.LARGEST_JACOBI and not batched
 
 
 def time_peer(problem: Problem, peer: Peer, repeats: int) -> float | None:
@@ -98,7 +99,7 @@ def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespac
     timers = {name: partial(time_peer, problem, peer, options.repeats) for name, peer in peers.items()}
     times |= peer_times(problem, timers)
     target = float("nan")
-    if not options.batch and problem.right_hand_sides == 1:
+    if not options.batch and not options.rows and problem.right_hand_sides == 1:
         if problem.device == "cpu" and options.threads == 1:
             target = targets.cpu_target(problem, times)
         elif "H100" in hardware(problem.device):
@@ -116,17 +117,20 @@ def main() -> None:
     peers = dict(CPU_PEERS if on_cpu else GPU_PEERS)
     if options.peers is not None:
         peers = {name: (CPU_PEERS | GPU_PEERS | OTHERS)[name] for name in options.peers}
+    if on_cpu and options.rows:  # the loops in C take only squares
+        peers = {name: peer for name, peer in peers.items() if name == "NumPy"}
     size = (options.mebibytes or (64 if on_cpu else 256)) * 2**20
     rows = []
     progress = tqdm(list(itertools.product(options.operations, options.types, options.sizes)))
     for operation, type_name, n in progress:
         progress.set_description(f"{operation} {type_name} {n}")
-        filling = int(size / (n * n * np.dtype(type_name).itemsize))
+        filling = int(size / ((options.rows or n) * n * np.dtype(type_name).itemsize))
         batch = options.batch or max(filling, SMALLEST_BATCH[options.device])
-        place = (options.right_hand_sides, options.layout, options.device, options.method)
+        place = (options.right_hand_sides, options.layout, options.device, options.method, options.rows)
         rows.append(measure(Problem(operation, type_name, n, batch, *place), peers, options))
     title = f"{hardware(options.device)}{f', threads: {options.threads}' if on_cpu else ''}, {options.layout}"
     title += "" if options.method == "auto" else f", {options.method}"
+    title += f", {options.rows} rows" if options.rows else ""
     options.output.parent.mkdir(parents=True, exist_ok=True)
     print(report.write_tables(rows, title, options.output))
     report.write_plot(rows, title, options.output)

@@ -104,20 +104,29 @@ class Copies:
 def cublas_peer(problem: Problem) -> Contender | None:
     if problem.operation not in CUBLAS_STEPS or (problem.operation == "lstsq" and problem.n > LARGEST_GELS):
         return None
-    n, batch, columns, work = problem.n, problem.batch, problem.right_hand_sides, Copies(problem)
+    if problem.operation == "lu_factor" and problem.rows:  # getrfBatched takes only squares
+        return None
+    m, n, batch, columns, work = (
+        problem.m,
+        problem.n,
+        problem.batch,
+        problem.right_hand_sides,
+        Copies(problem),
+    )
     a, b = _pointers(problem, work.a), _pointers(problem, work.b)
     pivots = problem.inputs[1] + 1 if problem.operation == "lu_solve" else problem.empty(n, type_name="int32")
     info, refused = problem.empty(type_name="int32"), byref(c_int())
     one, zero = (np.full(1, value, problem.type).ctypes for value in (1, 0))
-    plain_a, plain_b = ((x, n, c_int64(n * n)) for x in (work.a, work.b))
+    product = problem.empty(m, m) if problem.operation == "syrk" else work.b
+    plain_a, plain_b = (work.a, m, c_int64(m * n)), (product, m, c_int64(m * m))
     arguments = {
         "getrfBatched": (n, a, n, pivots, info),
         "getrsBatched": (PLAIN, n, columns, a, n, pivots, b, n, refused),
         "getriBatched": (n, a, n, pivots, b, n, info),
         "trsmBatched": (LEFT, UPPER, PLAIN, NON_UNIT, n, columns, one, a, n, b, n),
-        "geqrfBatched": (n, n, a, n, b, refused),  # each tau goes to the start of a spare matrix
-        "gelsBatched": (PLAIN, n, n, columns, a, n, b, n, refused, info),
-        "gemmStridedBatched": (PLAIN, TRANSPOSED, n, n, n, one, *plain_a, *plain_a, zero, *plain_b),
+        "geqrfBatched": (m, n, a, m, b, refused),  # each tau goes to the start of a spare matrix
+        "gelsBatched": (PLAIN, m, n, columns, a, m, b, m, refused, info),
+        "gemmStridedBatched": (PLAIN, TRANSPOSED, m, m, n, one, *plain_a, *plain_a, zero, *plain_b),
     }
     steps = CUBLAS_STEPS[problem.operation]
     return work.contender(lambda: [_libraries()[0](problem, step, *arguments[step], batch) for step in steps])
@@ -135,13 +144,13 @@ def matinv_peer(problem: Problem) -> Contender | None:
 
 def _getrf_loop(problem: Problem) -> Contender:
     call, n, size, work = functools.partial(_libraries()[1], problem), problem.n, c_int(), Copies(problem)
-    call("getrf_bufferSize", n, n, work.a, n, byref(size))
+    call("getrf_bufferSize", problem.m, n, work.a, problem.m, byref(size))
     scratch, pivots = work.a.new_empty(size.value), problem.empty(n + 1, type_name="int32")[0]
     systems = list(zip(work.a, work.b, strict=True))
 
     def run() -> None:
         for a, b in systems:
-            call("getrf", n, n, a, n, scratch, pivots, pivots[n:])
+            call("getrf", problem.m, n, a, problem.m, scratch, pivots, pivots[n:])
             if problem.solves:
                 call("getrs", PLAIN, n, problem.right_hand_sides, a, n, pivots, b, n, pivots[n:])
 
@@ -220,23 +229,23 @@ def _gesvdj_batched(problem: Problem) -> Contender:
 
 def gesvda_peer(problem: Problem) -> Contender | None:
     """It works on Aᴴ A, and so loses the small values."""
-    if problem.operation not in SVD_JOBS or not LARGEST_JACOBI < problem.n <= LARGEST_GESVDA:
+    if problem.operation not in SVD_JOBS or problem.m <= LARGEST_JACOBI or problem.n > LARGEST_GESVDA:
         return None
     n, work, (u, values, v) = problem.n, Copies(problem), _svd_results(problem)
-    strides, no_residuals = (n, c_int64(n * n)), None
+    tall, square, no_residuals = (problem.m, c_int64(problem.m * n)), (n, c_int64(n * n)), None
     first = (
         SVD_JOBS[problem.operation],
         n,
-        n,
+        problem.m,
         n,
         work.a,
-        *strides,
+        *tall,
         values,
         c_int64(n),
         u,
-        *strides,
+        *tall,
         v,
-        *strides,
+        *square,
     )
     return _with_scratch(work, "gesvdaStridedBatched", first, (problem.batch,), no_residuals)
 
@@ -244,7 +253,7 @@ def gesvda_peer(problem: Problem) -> Contender | None:
 def cusolver_peer(problem: Problem) -> Contender | None:
     if problem.operation in CHOLESKY_STEPS:
         return _cholesky_batched(problem)
-    if problem.operation in SVD_JOBS and problem.n <= LARGEST_JACOBI:
+    if problem.operation in SVD_JOBS and problem.m <= LARGEST_JACOBI:
         return _gesvdj_batched(problem)
     if problem.operation in JOBS:
         return _syev_batched(problem)

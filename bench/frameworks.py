@@ -17,7 +17,8 @@ def numpy_peer(problem: Problem) -> Contender | None:
     if problem.operation == "lstsq":  # it takes no batch
         return None
     function = getattr(np.linalg, problem.operation, None)
-    return Contender(lambda: function(*problem.inputs)) if function else None
+    options = {"full_matrices": False} if problem.operation == "svd" else {}
+    return Contender(lambda: function(*problem.inputs, **options)) if function else None
 
 
 def torch_peer(problem: Problem, way: Way | None = None) -> Contender:
@@ -29,6 +30,7 @@ def torch_peer(problem: Problem, way: Way | None = None) -> Contender:
         "solve_triangular": partial(torch.linalg.solve_triangular, upper=True),
         "cho_solve": lambda factor, b: torch.cholesky_solve(b, factor),
         "solve_positive": lambda a, b: torch.cholesky_solve(b, torch.linalg.cholesky_ex(a).L),
+        "svd": partial(torch.linalg.svd, full_matrices=False),
         "geqrf": torch.geqrf,
         "orgqr": torch.linalg.householder_product,
         "syrk": lambda a: a @ a.mT,
@@ -63,6 +65,7 @@ def jax_peer(problem: Problem, way: Way | None = None) -> Contender | None:
         "solve_positive": lambda a, b: special["cho_solve"](special["cholesky"](a), b),
         "lstsq": jax.vmap(jax.numpy.linalg.lstsq),
         "geqrf": partial(jax.numpy.linalg.qr, mode="raw"),
+        "svd": partial(jax.numpy.linalg.svd, full_matrices=False),
         "orgqr": jax.lax.linalg.householder_product,
         "eigh": partial(jax.numpy.linalg.eigh, symmetrize_input=False),
         "eigvalsh": partial(jax.numpy.linalg.eigvalsh, symmetrize_input=False),

@@ -14,6 +14,9 @@ from shoal._syrk import BOTH_TRIANGLES, NO_TRANSPOSE
 
 Result = Literal[
     "matrix",
+    "square",
+    "transpose",
+    "outer square",
     "solutions",
     "vector",
     "real vector",
@@ -54,7 +57,7 @@ def chunks(*arrays: Array) -> Iterator[list[Array]]:
 
 def _regular(a: Array) -> Array:
     """Among millions of small matrices a few have a zero pivot, and so no solution to check."""
-    a[shoal.lu_factor(a, return_info=True)[1] != 0] += module_of(a).eye(a.shape[-1], device=a.device)
+    a[shoal.lu_factor(a, return_info=True)[1] != 0] += module_of(a).eye(*a.shape[-2:], device=a.device)
     return a
 
 
@@ -88,11 +91,11 @@ def _eigh_options(method: str) -> Options:
 
 
 def _geqrf_ratios(a: Array, h: Array, tau: Array) -> Array:
-    return accuracy.qr_ratios(a, shoal.orgqr(h, tau), module_of(h).triu(h))
+    return accuracy.qr_ratios(a, shoal.orgqr(h, tau), module_of(h).triu(h[:, : h.shape[-1]]))
 
 
 def _orgqr_ratios(a: Array, q: Array) -> Array:
-    return accuracy.qr_ratios(a, q, module_of(a).triu(shoal.geqrf(a)[0]))
+    return accuracy.qr_ratios(a, q, module_of(a).triu(shoal.geqrf(a)[0][:, : a.shape[-1]]))
 
 
 def _eigvalsh_ratios(a: Array, values: Array) -> Array:
@@ -118,7 +121,7 @@ _det = _lu._replace(gpu_targets_of="lu_factor", cpu_speedups=None)
 _solve = _lu._replace(results=("solutions", "info"))
 _substitution = _solve._replace(gpu_targets_of="solve", cpu_speedups=None)
 _qr = Operation(
-    ("matrix", "matrix", "info"), accuracy.qr_ratios, cpu_speedups=_lu.cpu_speedups, has_slow_peers=True
+    ("matrix", "square", "info"), accuracy.qr_ratios, cpu_speedups=_lu.cpu_speedups, has_slow_peers=True
 )
 _eigh = Operation(
     ("real vector", "matrix", "info"),
@@ -133,7 +136,7 @@ _solve_positive = _solve._replace(
     matrices=_positive, options=_lower, gpu_targets_of="solve", has_slow_peers=True
 )
 _svd = Operation(
-    ("matrix", "real vector", "matrix", "info"),
+    ("matrix", "real vector", "square", "info"),
     accuracy.svd_ratios,
     limit=accuracy.EIGH_LIMIT,
     has_slow_peers=True,
@@ -167,12 +170,12 @@ OPERATIONS = {
     "eigvalsh": _eigh._replace(results=("real vector", "info"), ratios=_eigvalsh_ratios, cpu_speedups=None),
     "svd": _svd._replace(cpu_speedups=_eigh.cpu_speedups),
     "svdvals": _svd._replace(results=("real vector", "info"), ratios=_svdvals_ratios),
-    "pinv": _truncated_svd._replace(results=("matrix", "info"), ratios=accuracy.pinv_ratios),
+    "pinv": _truncated_svd._replace(results=("transpose", "info"), ratios=accuracy.pinv_ratios),
     "lstsq": _truncated_svd._replace(
         results=("solutions", "residuals", "rank", "real vector", "info"), ratios=_lstsq_ratios
     ),
     "syrk": Operation(
-        ("matrix",),
+        ("outer square",),
         accuracy.syrk_ratio,
         options=lambda method: (BOTH_TRIANGLES, NO_TRANSPOSE, 1, 0),
         cpu_speedups={"OpenBLAS": TWICE},

@@ -39,6 +39,8 @@ def _python_call(problem: Problem, inputs: list[Array]) -> Callable[[], Array]:
             return partial(shoal.lu_solve, (inputs[0], inputs[1]), inputs[2])
         case "cho_solve":
             return partial(shoal.cho_solve, (inputs[0], True), inputs[1])
+        case "svd":
+            return partial(shoal.svd, inputs[0], full_matrices=False)
         case "solve_positive":
             return partial(shoal.solve, inputs[0], inputs[1], assume_a="pos", lower=True)
     function = getattr(shoal, problem.operation)

@@ -42,7 +42,11 @@ class Problem:
     layout: str
     device: str
     method: str = "auto"  # eigh's
-    rows: int | None = None  # for lstsq of tall matrices
+    rows: int | None = None  # of tall matrices
+
+    @property
+    def m(self) -> int:
+        return self.rows or self.n
 
     @property
     def facts(self) -> Operation:
@@ -66,7 +70,7 @@ class Problem:
         return self.module.empty((self.batch, *shape), dtype=dtype, device=self.device)
 
     def _normal(self, columns: int) -> Array:
-        x = self.empty(self.rows or self.n, columns)
+        x = self.empty(self.m, columns)
         if self.device != "cpu":
             return x.normal_()
         parts = x.view(x.real.dtype)
@@ -93,7 +97,10 @@ class Problem:
     def outputs(self) -> list[Array]:
         """Fresh arrays for Shoal's C function."""
         kinds: dict[Result, tuple[tuple[int, ...], str]] = {
-            "matrix": ((self.n, self.n), self.type),
+            "matrix": ((self.m, self.n), self.type),
+            "square": ((self.n, self.n), self.type),
+            "transpose": ((self.n, self.m), self.type),
+            "outer square": ((self.m, self.m), self.type),
             "solutions": ((self.n, self.right_hand_sides), self.type),
             "vector": ((self.n,), self.type),
             "real vector": ((self.n,), self.real_type),

@@ -10,6 +10,7 @@ from pathlib import Path
 HOST = '_GNU_SOURCE SHOAL_VERSION="" OPENBLAS_PREFIX= HOST_COMPILER="" SOURCE_DIR="" TESTS_DIR=""'
 GPU = "WARP=32 BATCH_DIMS=2 ROWS=5 COLUMNS=5 A_LAYOUT=6 RESULT_LAYOUT=1"
 GRID = "THREADS=256 ROW_LANES=2 COLUMN_LANES=4 STAGE=2"
+TILE = "THREADS=128 PATCH=16 STAGES=2 KEEPS_TILE=0 LEFT_LAYOUT=4 RIGHT_LAYOUT=1"
 
 # For each folder's GPU kernels: what they all need, and what differs between a real and a complex build.
 CONSTANTS = {
@@ -27,6 +28,7 @@ CONSTANTS = {
         "TASK=1 WIDE=0 SIDE=0 LEADS=0",
         "TASK=3 WIDE=1 SIDE=1 LEADS=1",
     ),
+    "blocked": (TILE, "CONJUGATE=0 BACKWARD=0", "CONJUGATE=1 BACKWARD=1"),
     "divide": ("THREADS=256", "SINGULAR=1 SETS=2", "SINGULAR=0 SETS=1"),
     "random": (
         "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0 KEY_OFFSETS=1",
@@ -46,9 +48,14 @@ CONSTANTS = {
 SHAPES = {
     "src/svd/gpu_compress.c": "RIGHT_HAND_SIDES=2",
     "src/svd/gpu_lane.c": "CHUNK=2",
-    "src/svd/gpu_reduce.c": "TEAM_THREADS=8",
+    "src/svd/gpu_reduce.c": "TEAM_THREADS=8 TRIANGLE=0",
+    "src/svd/gpu_solve.c": "PREPARES=1",
     "src/lu/gpu_team.c": "LANES=4 WARPS=2 STAGE=2",
-    "src/lu/gpu_blocked.c": "PANEL=16 STRIP=128",
+    "src/lu/gpu_exchange.c": "UNDOING=1",
+    "src/lu/gpu_panel.c": "PANEL=16 SLOTS=2",
+    "src/qr/gpu_panel.c": "PANEL=16 SLOTS=16",
+    "src/qr/gpu_reflect.c": f"{TILE} CONJUGATE=1 BACKWARD=1",
+    "src/cholesky/gpu_blocked.c": f"{TILE} CONJUGATE=1 BACKWARD=0",
     "src/lu/gpu_permutation.c": "FOLLOW_ROWS=1",
 }
 

@@ -20,7 +20,7 @@ hypothesis.settings.load_profile("seeded")
 
 EVERY_BACKEND = [*backends.PLAIN, *backends.SANITIZED]
 
-# These have no sanitized tests, and JAX throws a C++ exception as it starts, which the preloaded sanitizer cannot pass.
+# These have no sanitized tests, and the preloaded sanitizer cannot pass the exception that JAX starts with.
 collect_ignore_glob = ["test_jax_*", "test_torch*"] if backends.is_sanitized() else []
 
 

@@ -31,12 +31,12 @@ FAMILIES = {
     "lu in lanes": lambda matrices: shoal.solve(matrices(3), matrices(3, 1)),
     "lu in teams": lambda matrices: shoal.inv(matrices(12)),
     "lu in teams of several warps": lambda matrices: shoal.lu_factor(matrices(66, 68)),
-    "lu in blocks": lambda matrices: shoal.solve(matrices(300), matrices(300, 1)),
+    "lu in blocks": lambda matrices: shoal.lu_solve(shoal.lu_factor(matrices(250)), matrices(250, 1)),
     "trsm": lambda matrices: trsm(matrices(3), matrices(3, 1)),
     "permutations": lambda _: shoal.pivots_to_permutation(np.zeros((2, 5), np.int32), 5),
     "qr in lanes": lambda matrices: shoal.qr(matrices(3)),
     "qr in teams": lambda matrices: shoal.qr(matrices(40, 4)),
-    "qr in blocks": lambda matrices: shoal.qr(matrices(300)),
+    "qr in blocks": lambda matrices: shoal.qr(matrices(250)),
     "eigh in lanes": lambda matrices: shoal.eigh(matrices(3)),
     "eigh in teams": lambda matrices: shoal.eigh(matrices(16)),
     "eigh in blocks": lambda matrices: shoal.eigh(matrices(300)),
@@ -48,6 +48,7 @@ FAMILIES = {
     "svd with a side in blocks and one in teams": lambda matrices: shoal.lstsq(
         matrices(3000, 8), matrices(3000, 1)
     ),
+    "svd in blocks": lambda matrices: shoal.svdvals(matrices(250)),
     "svd of tall matrices": lambda matrices: shoal.svdvals(matrices(60, 4)),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
     "syrk in tiles": lambda matrices: shoal.syrk(matrices(20)),

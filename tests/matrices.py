@@ -96,6 +96,8 @@ def _cases(shapes, subject):
             if subject in EMULATED:
                 slow = [name for name in slow if name not in ("emu32", "emu64")]
                 slow.append(EMULATED[subject].get((rows, columns), {}).get(dtype))
+            elif turn == s // 2 % 2 * 2:  # one emulator is enough for a shape
+                slow = []
             if only in (None, dtype):
                 yield Case(dtype, rows, columns, tuple(slow), subject, on_gpu)
 

@@ -172,8 +172,8 @@ def assert_only_these_fail(results, bad, clean_results):
     tridiagonal=[5],
     cholesky=[1, 3, 8, 13, 70, *in_type(np.complex128, 90, 129), *in_type(np.float32, 257)],
     svd=[1, 3, 8, (20, 13), 33, (160, 7), *in_type(np.float64, (92, 100), 139)],
-    full_svd=[(5, 3), (12, 33)],
-    lstsq=[1, (3, 5), (8, 5), (20, 13), (160, 7), *in_type(np.float64, (92, 100))],
+    full_svd=[(5, 3), (12, 33), *in_type(np.complex128, (500, 30), 130)],
+    lstsq=[1, (3, 5), (8, 5), (20, 13), (160, 7), *in_type(np.float64, (92, 100), (35, 900))],
 )
 def test_results_of_non_finite_matrices_are_nan(backend, case):
     few = backend.name.startswith("emu") and case.rows > 64

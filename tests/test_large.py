@@ -9,6 +9,7 @@ from bench.accuracy import (
     LIMIT,
     cholesky_ratio,
     eigh_ratios,
+    inverse_ratio,
     lu_ratio,
     qr_ratios,
     solve_ratio,
@@ -91,6 +92,7 @@ def test_qr_of_2_200_000_32x32(gpu_torch):
         (2_100_000, 4, "complex64", 0),
         (600_000, 32, "float32", 256 << 20),
         (8_500, 128, "float64", 256 << 20),
+        (1_500, 260, "float64", 1 << 30),
     ],
 )
 def test_eigh_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratch):
@@ -102,7 +104,7 @@ def test_eigh_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratc
     assert every_matrix_passes(eigh_ratios, EIGH_LIMIT, a, *results)
 
 
-@pytest.mark.parametrize(("batch", "n", "most_scratch"), [(480_189, 100, 0), (2_000, 400, 256 << 20)])
+@pytest.mark.parametrize(("batch", "n", "most_scratch"), [(480_189, 100, 0), (2_000, 400, 1 << 30)])
 def test_positive_solve_of_many_within_its_scratch(gpu_torch, batch, n, most_scratch):
     torch = gpu_torch
     skip_without(torch, 24)
@@ -116,7 +118,7 @@ def test_positive_solve_of_many_within_its_scratch(gpu_torch, batch, n, most_scr
 
 @pytest.mark.parametrize(
     ("batch", "n", "dtype", "most_scratch"),
-    [(2_100_000, 3, "float32", 0), (200_000, 32, "float32", 256 << 20), (1_000, 160, "float64", 256 << 20)],
+    [(2_100_000, 3, "float32", 0), (200_000, 32, "float32", 256 << 20), (2_000, 160, "float64", 1 << 30)],
 )
 def test_svd_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratch):
     torch = gpu_torch
@@ -124,6 +126,16 @@ def test_svd_of_many_within_its_scratch(gpu_torch, batch, n, dtype, most_scratch
     a = torch.randn(batch, n, n, dtype=getattr(torch, dtype), device="cuda")
     results = within_scratch(torch, most_scratch, shoal.svd, a)
     assert every_matrix_passes(svd_ratios, EIGH_LIMIT, a, *results)
+
+
+def test_lu_and_qr_of_large_matrices_in_parts(gpu_torch):
+    torch = gpu_torch
+    skip_without(torch, 16)
+    a = torch.randn(3, 1_500, 301, 301, device="cuda").transpose(0, 1)
+    inverse, (q, r) = (within_scratch(torch, 1 << 30, function, a) for function in (shoal.inv, shoal.qr))
+    a, inverse, q, r = (x.flatten(0, 1) for x in (a, inverse, q, r))
+    assert every_matrix_passes(inverse_ratio, LIMIT, a, inverse)
+    assert every_matrix_passes(qr_ratios, LIMIT, a, q, r)
 
 
 @pytest.mark.parametrize(("batch", "rows", "n"), [(2_000_003, 11, 11), (17, 330_000, 13)])

@@ -13,7 +13,7 @@ from bench.accuracy import LIMIT, module_of, precise
 from tests.matrices import LAYOUTS, TYPES, all_nan, cases, families_of_any_rank, in_type, normal, same_bits
 
 SOME_SHAPES = [(3, 5), (8, 5), (20, 13), (13, 20), (160, 7), *in_type(np.float64, (92, 100))]
-SHAPES = [1, 3, (5, 1), (1, 5), 33, *SOME_SHAPES]
+SHAPES = [1, 3, (5, 1), (1, 5), 33, *SOME_SHAPES, *in_type(np.float64, (900, 35), (35, 900))]
 SHAPES += in_type(np.float32, 9, 10, (33, 3), (34, 3), 64, 65, (600, 20), 210)
 SHAPES += in_type(np.complex64, 170) + in_type(np.complex64, 45, 46, on_gpu=False)
 

@@ -98,4 +98,4 @@ def test_cholesky_and_svd_compile_and_keep_to_their_scratch(scratch_totals, n, d
     shoal.solve(a, a[..., :1], "pos")
     assert max(scratch_totals) <= (0 if n <= 128 else 1 << 30)
     shoal.lstsq(a, a[..., :1])
-    assert max(scratch_totals) <= (0 if n <= 8 else 256 << 20)
+    assert max(scratch_totals) <= (0 if n <= 8 else 256 << 20 if n <= 128 else 1 << 30)

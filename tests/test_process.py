@@ -63,6 +63,14 @@ def test_cpu_threads_do_not_change_bits(n, monkeypatch):
     assert all(same_bits(result, results[0]) for result in results)
 
 
+def test_calls_that_give_openblas_different_threads_keep_their_bits():
+    few, many = normal((1, 520, 520), np.float64), normal((4, 520, 520), np.float64)
+    work = [partial(shoal.inv, few), partial(shoal.inv, many)]
+    expected = [call() for call in work]
+    with ThreadPoolExecutor(4) as pool:
+        assert all(map(same_bits, pool.map(operator.call, work * 6), expected * 6))
+
+
 def test_openblas_gets_its_threads_back():
     with threadpoolctl.threadpool_limits(2, "blas"):
         before = threadpoolctl.threadpool_info()

@@ -24,10 +24,12 @@ from tests.matrices import (
 
 SHAPES = [1, 2, 3, 4, 8, 9, 33, (1, 5), (5, 1), (3, 5), (8, 5), (20, 13), (13, 20), (160, 7)]
 BOUNDARIES = [
-    *in_type(np.float32, 10, 13, 17, 32, 64, 65, (33, 3), (34, 3), (2, 300), (600, 20), 209, 210, 240),
+    *in_type(
+        np.float32, 10, 13, 17, 32, 64, 65, (33, 3), (34, 3), (2, 300), (600, 20), (3500, 18), 209, 210, 240
+    ),
     *in_type(np.float64, 7, 10, 64, (92, 100), 138, 139),
     *in_type(np.complex64, (70, 45), 170),
-    *in_type(np.complex128, (66, 220)),
+    *in_type(np.complex128, (66, 220), (30, 700)),
     *in_type(np.float64, 65, on_gpu=False),
     *in_type(np.complex64, 45, 46, on_gpu=False),
     *in_type(np.complex128, 45, 46, on_gpu=False),

@@ -48,10 +48,10 @@ static void leave(void) {
 
 /* A factorisation gains less than it is given threads, and can use more as its sides grow. */
 static int inner_threads(const shoal_context *context, const cpu_work *work) {
-    enum { SIDE_FOR_A_THREAD = 128 };
+    enum { SIDE_FOR_A_THREAD = 256 };
     const int threads =
         MIN(MIN(allowed_threads(context), MOST_CALLERS), work->shortest_side / SIDE_FOR_A_THREAD);
-    return 2 * work->count <= threads ? threads : 1;
+    return threads >= 3 * work->count - 1 ? threads : 1;
 }
 
 shoal_status run_with_openblas(const shoal_context *context, cpu_work work) {
