@@ -48,8 +48,8 @@ shoal_status shoal_set_threads(shoal_context *context, int threads);
 /* Pivots count rows from `base`: 0, the initial value, as in SciPy and JAX, or 1 as in LAPACK and PyTorch. */
 shoal_status shoal_set_pivot_base(shoal_context *context, int base);
 
-/* GPU: where scratch comes from. Small matrices need none, and a call takes at most 256 MiB or,
-   if that is more, a little over one matrix (eigh: two; SVD: five). A call releases its scratch as soon as
+/* GPU: where scratch comes from. Small matrices need none, and a call takes at most 256 MiB for those up to
+   128×128, and otherwise 1 GiB or, if that is more, eight matrices. A call releases its scratch as soon as
    its work is enqueued, so the allocator must order any reuse after that work on `stream`. `allocate` returns
    memory aligned to 16 bytes, or NULL. With NULL functions, the initial value, scratch comes from a
    stream-ordered pool. */

@@ -6,16 +6,17 @@
 #include "core/array.h"
 #include "device/launch.h"
 
-blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, i64 matrices, i64 rows, bool keeps_tile) {
+blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows,
+                          bool keeps_tile) {
     enum { LEAST_PATCH = 8, NARROW_WINDOW = 128, WIDE_WINDOW = 1024 };
     const int size = type_size(type);
-    const bool is_crowded = matrices >= 2 * (i64)gpu->processors;
-    const bool is_filled = matrices >= gpu->processors / 2;
+    const bool is_crowded = part->count >= 2 * (i64)gpu->processors;
+    const bool is_filled = part->count >= gpu->processors / 2;
     blocked_plan plan = {is_complex(type) || !is_filled || (keeps_tile && size > 4) ? 16 : 32,
                          is_crowded  ? 2
                          : is_filled ? 3
                                      : 4,
-                         is_filled ? WIDE_WINDOW : NARROW_WINDOW};
+                         part->batch.count >= gpu->processors / 2 ? WIDE_WINDOW : NARROW_WINDOW};
     while (plan.patch > LEAST_PATCH && rows <= TILE_WARPS * plan.patch / 2) plan.patch /= 2;
     while (tile_memory_of(plan.patch, plan.stages, keeps_tile, size).bytes > gpu->shared_bytes)
         if (plan.stages > 2)

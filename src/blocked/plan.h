@@ -1,6 +1,7 @@
-/* How the blocked steps share out a GPU. Nothing here changes the bits of a matrix of up to 128 rows or
- * columns. */
+/* How the blocked steps share out a GPU. Only the window changes bits, so it is the same for all parts of a
+ * batch. */
 #pragma once
+#include "blocked/job.h"
 #include "device/gpu.h"
 
 typedef struct {
@@ -9,7 +10,8 @@ typedef struct {
 } blocked_plan;
 
 /* For tiles over `rows` rows of each matrix. A kernel that `keeps_tile` needs more shared memory. */
-blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, i64 matrices, i64 rows, bool keeps_tile);
+blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows,
+                          bool keeps_tile);
 
 /* A block holds slots × threads rows of a panel in registers. With no slots they stay in global memory. */
 typedef struct {

@@ -12,7 +12,7 @@ typedef struct {
 } blocked_run;
 
 INLINE blocked_plan plan_of(const blocked_run *run, i64 rows) {
-    return plan_blocked(run->context->gpu, run->type, run->part.count, rows, false);
+    return plan_blocked(run->context->gpu, run->type, &run->part, rows, false);
 }
 
 /* array[row:, column:] */

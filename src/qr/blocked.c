@@ -11,7 +11,7 @@
 /* `widest` is the most columns that any step of the call has, so that all use one kernel. */
 static shoal_status reflect_among(const blocked_run *run, reflect_job job, int widest) {
     if (job.h.count <= 0 || job.columns == 0) return SHOAL_OK;
-    const blocked_plan plan = plan_blocked(run->context->gpu, run->type, run->part.count, widest, true);
+    const blocked_plan plan = plan_blocked(run->context->gpu, run->type, &run->part, widest, true);
     const operand left = turned(job.c), right = turned(job.h.v);
     const kernel_spec spec =
         tile_spec(run, "qr/gpu_reflect.c", plan, (tile_form){&left, &right, true, !job.adjoint, true});
