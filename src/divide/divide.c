@@ -66,9 +66,10 @@ static shoal_status multiply_half(const blocked_run *run, const divider *d, cons
 shoal_status launch_divider(const shoal_context *context, const divider *d, const divide_job *job) {
     enum { WIDEST_IN_THE_KERNEL = 96 };
     if (!d->scratch_bytes || !d->sets) return launch(context, &d->spec, job, CEIL_DIV(job->count, d->teams));
+    const int sets = MIN(d->sets, LENGTH(job->vectors));
     const blocked_run run = {context, real_type(d->type), {job->batch, job->first, job->count}};
     const blocked_run typed = {context, d->type, run.part};
-    for (int set = 0; set < d->sets && is_complex(d->type); set++) /* for the imaginary parts */
+    for (int set = 0; set < sets && is_complex(d->type); set++) /* for the imaginary parts */
         TRY(copy_regions(
             &typed,
             (copy_job){.to = in_order(job->vectors[set]), job->vectors[set], job->n, job->n, .regions = 0}));
@@ -76,7 +77,7 @@ shoal_status launch_divider(const shoal_context *context, const divider *d, cons
     while (job->n >> (levels.level + 1) > WIDEST_IN_THE_KERNEL) levels.level++;
     for (; levels.level >= 0; levels.level--, levels.continues = true) {
         TRY(launch(context, &d->spec, &levels, job->count));
-        for (int set = 0; set < d->sets; set++)
+        for (int set = 0; set < sets; set++)
             for (int half = 0; half < 2 << levels.level; half++)
                 TRY(multiply_half(&run, d, &levels, set, half));
     }

@@ -43,6 +43,7 @@ INLINE real *column_of(team t, real *vectors, int set, int j) {
     return vectors + ((i64)set * t.n + j) * (merge_column_bytes(t.n, NUMBER_BYTES) / NUMBER_BYTES);
 }
 INLINE int *info_of(team t) { return (int *)array_of(t, STATUS); }
+INLINE real *kept_up(team t) { return array_of(t, STATUS) + 1; } /* from one launch to the next */
 
 /* A thread has one column on chip, which lets the compiler drop the loop. */
 INLINE int next_column(team t, int j) { return ROWS ? t.n : j + THREADS; }
@@ -247,10 +248,9 @@ INLINE void run(const divide_job *job, i64 block) {
     const real outer_up = diagonals[2 * (i64)t.n - 1];
     const int deepest = deepest_level(t.n), last = ROWS ? 0 : job->level;
     const bool continues = !ROWS && job->continues;
-    real *kept_up = array_of(t, STATUS) + 1;
     const real inner_up =
-        continues ? *kept_up : start_parts(t, diagonals, deepest, saw_non_finite(outer_up * 0));
-    if (last && !continues && t.first == 0) *kept_up = inner_up;
+        continues ? *kept_up(t) : start_parts(t, diagonals, deepest, saw_non_finite(outer_up * 0));
+    if (last && !continues && t.first == 0) *kept_up(t) = inner_up;
 
     FOR_EACH_LEVEL (int level = continues ? last : deepest - 1; level >= last; level--) {
         solve_level(t, level);

@@ -49,8 +49,9 @@ INLINE void run(const lu_steps *steps, i64 block) {
         if (thread_index() == 0) store_determinant(job, TASK, index, whole, info == NOT_FINITE);
     } else if (TASK == FACTOR ? info == NOT_FINITE : info != 0) {
         fill_with_nan(result, form.rows, has_right_hand_sides(form) ? job->right_hand_sides : form.columns);
-        ROLLED_FOR (int k = thread_index(); TASK == FACTOR && k < step_count(form); k += THREADS)
-            set_pivot(pivots_of(job, index), k, k);
+        if (TASK == FACTOR)
+            ROLLED_FOR (int k = thread_index(); k < step_count(form); k += THREADS)
+                set_pivot(pivots_of(job, index), k, k);
     }
 }
 
