@@ -94,6 +94,22 @@ print(os.waitstatus_to_exitcode(os.wait()[1]))
     assert output_of(start(code, OMP_NUM_THREADS="4")) == "7"
 
 
+def test_fork_during_a_call_that_has_openblas_threads():
+    code = """
+import os, threading, numpy as np, shoal
+a = shoal.inv(np.eye(800))
+worker = threading.Thread(target=lambda: [shoal.inv(a) for _ in range(10)])
+worker.start()
+while worker.is_alive():
+    if os.fork() == 0:
+        import signal; signal.alarm(30)
+        os._exit(int(shoal.det(np.eye(300)) != 1))
+    assert os.wait()[1] == 0
+print("done")
+"""
+    assert output_of(start(code, OMP_NUM_THREADS="2")) == "done"
+
+
 def test_cpu_call_in_a_forked_child_that_imports_shoal_itself():
     pytest.importorskip("torch")
     code = """

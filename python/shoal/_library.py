@@ -183,7 +183,7 @@ class Prepared:
         self.call_at = ctypes.CFUNCTYPE(c_int, *[c_void_p] * (2 + len(views)))(("shoal_call_at", library))
 
     def scratch_bytes(self, context: "Context") -> int:
-        """What the call would take from a GPU's allocator. Nothing runs, and addresses are ignored."""
+        """What the call would take from a GPU's allocator. Addresses only number the arrays' memory."""
         size = c_size_t()
         context.check(library.shoal_call_scratch(context.handle, self.address, ctypes.byref(size)))
         return size.value

@@ -22,8 +22,8 @@ shoal_status shoal_call_scratch(const shoal_context *context, const shoal_call *
     shoal_context measuring = *context;
     measuring.measured = bytes;
     shoal_call placed = *call;
-    for (uintptr_t i = 0; i < MOST_ARRAYS;
-         i++) /* NOLINTNEXTLINE(performance-no-int-to-ptr): far apart, and never read */
-        if (placed.array[i].type) placed.array[i].data = (void *)((i + 1) << 56);
+    for (shoal_array *array = placed.array; array < placed.array + MOST_ARRAYS; array++)
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): far apart, and never read */
+        array->data = (void *)((uintptr_t)array->data << 56);
     return run_call(&measuring, &placed);
 }

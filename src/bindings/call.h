@@ -23,8 +23,9 @@ int shoal_operation_named(const char *name, size_t length);
 /* Runs a call on other memory: an address follows for each array that has a type. */
 shoal_status shoal_call_at(shoal_context *context, const shoal_call *call, ...);
 
-/* The scratch that a call would take from a GPU context's allocator, whatever memory its arrays are in. The
-   call is checked, but nothing is compiled or run. */
+/* The scratch that a call would take from a GPU context's allocator. In place of addresses, its arrays have
+ * small numbers from 1, which are equal for those that share memory. The call is checked, but nothing is
+ * compiled or run. */
 shoal_status shoal_call_scratch(const shoal_context *context, const shoal_call *call, size_t *bytes);
 
 #pragma GCC visibility pop

@@ -15,5 +15,6 @@ shoal_status run_in_parts(const shoal_context *context, shoal_type type, const b
                           i64 longest_side, const room *rooms, int count, part_function *function,
                           void *state);
 
-/* Matrices that lie `bytes` apart in scratch that starts with the part's first. */
+/* Matrices that lie `bytes` apart in scratch that starts with the part's first. Its `data` may lie anywhere,
+   and so tells nothing. */
 operand in_scratch(const batch_part *part, char *scratch, i64 row_step, i64 column_step, i64 bytes);

@@ -17,8 +17,9 @@ INLINE int factor_info(view a, view l, int n) {
         if (!(real_part(*at(l, k, k)) > 0)) first = MIN(first, k);
     const int info = first_of_block(first);
     if (info == 0) return 0;
-    const bool non_finite =
-        a.data == l.data ? barrier_any(saw_non_finite(probed(0, *l.data))) : reads_non_finite(a, n);
+    const bool non_finite = TASK == FACTOR && a.data == l.data
+                                ? barrier_any(saw_non_finite(probed(0, *l.data)))
+                                : reads_non_finite(a, n);
     return non_finite ? NOT_FINITE : info;
 }
 

@@ -15,26 +15,38 @@ static pthread_mutex_t turnstile = PTHREAD_MUTEX_INITIALIZER, lock = PTHREAD_MUT
 static pthread_cond_t all_out = PTHREAD_COND_INITIALIZER;
 static int calls, set_threads, saved_threads;
 
-/* A child has none of the calls. */
-static void forget_calls(void) {
-    pthread_mutex_init(&turnstile, NULL);
-    pthread_mutex_init(&lock, NULL);
-    pthread_cond_init(&all_out, NULL);
-    calls = 0;
-}
-
-__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, forget_calls); }
-
-static void enter(int threads) {
+/* Returns with both locks, once no call is in with another count of threads. */
+static void wait_for_turn(int threads) {
     pthread_mutex_lock(&turnstile);
     pthread_mutex_lock(&lock);
     while (calls > 0 && set_threads != threads) pthread_cond_wait(&all_out, &lock);
+}
+
+static void end_turn(void) {
+    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&turnstile);
+}
+
+/* OpenBLAS ends its threads before a fork, whatever they are doing. Its handler is older, and so runs later.
+ */
+static void await_threaded_calls(void) { wait_for_turn(1); }
+
+static void forget_calls(void) {
+    calls = 0;
+    end_turn();
+}
+
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(await_threaded_calls, end_turn, forget_calls);
+}
+
+static void enter(int threads) {
+    wait_for_turn(threads);
     if (calls++ == 0) {
         saved_threads = OPENBLAS(openblas_get_num_threads)();
         OPENBLAS(openblas_set_num_threads)(set_threads = threads);
     }
-    pthread_mutex_unlock(&lock);
-    pthread_mutex_unlock(&turnstile);
+    end_turn();
 }
 
 static void leave(void) {

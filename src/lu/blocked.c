@@ -7,7 +7,7 @@
 
 typedef struct {
     lu_steps steps;
-    bool copies_a;
+    bool copies_a, copies_result;
     operand spare; /* scratch for a copy of A, and then for an inverse */
 } blocked_lu;
 
@@ -129,7 +129,7 @@ static shoal_status run_part(const blocked_run *run, void *state) {
     else
         plan.window = MOST_ROWS;
     if (form.task != SUBSTITUTE) TRY(factor(run, steps, lu->copies_a ? lu->spare : job->a, plan));
-    if (form.task == FACTOR && steps->lu.data != job->result.data)
+    if (lu->copies_result)
         TRY(copy_regions(run,
                          (copy_job){.to = in_order(job->result), steps->lu, form.rows, form.columns, WHOLE}));
     if (form.task == INVERT) TRY(invert(run, steps, lu->spare));
@@ -147,7 +147,8 @@ shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const
     /* Windows update A, and picking rows from columns would waste most of what is read. */
     blocked_lu lu = {{.job = *job, .lu = factors ? job->result : job->a},
                      .copies_a = factors && (step_count(form) > plan_of(&whole, form.rows).window ||
-                                             (factor_layout(&whole, &job->a) & COLUMN_MAJOR))};
+                                             (factor_layout(&whole, &job->a) & COLUMN_MAJOR)),
+                     form.task == FACTOR && !in_result};
     const room rooms[] = {
         {factors && !in_result ? &lu.steps.lu : NULL, form.rows, form.columns, size},
         {lu.copies_a || form.task == INVERT ? &lu.spare : NULL, form.rows, form.columns, size},

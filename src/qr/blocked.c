@@ -68,11 +68,11 @@ static shoal_status run_part(const blocked_run *run, void *state) {
     const qr_form form = job->form;
     const reflectors h = steps->h;
     steps->part = run->part;
-    if (h.v.data != job->a.data)
+    if (steps->in_scratch || (form.task == REFLECTORS && job->r.data != job->a.data))
         TRY(copy_regions(run, (copy_job){.to = in_order(h.v), job->a, form.rows, form.columns, WHOLE}));
     if (form.task != Q_FROM_REFLECTORS) {
         TRY(factor_in_place(run, h, form.columns));
-        if (h.v.data != job->r.data)
+        if (steps->in_scratch)
             TRY(copy_regions(run, (copy_job){.to = in_order(job->r),
                                              h.v,
                                              r_rows(form),
@@ -94,7 +94,8 @@ shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const
     const bool needs_copy =
         is_given ? job->a.data == job->q.data : !has_tau || factor_layout(&whole, &job->r) != ALIGNED;
     qr_steps steps = {.job = *job,
-                      .h = {is_given ? job->a : job->r, job->tau, form.rows, reflector_count(form)}};
+                      .h = {is_given ? job->a : job->r, job->tau, form.rows, reflector_count(form)},
+                      needs_copy};
     const room rooms[] = {
         {needs_copy && form.columns ? &steps.h.v : NULL, form.rows, form.columns, type_size(type)},
         {has_tau ? NULL : &steps.h.tau, steps.h.count, 0, type_size(type)}};

@@ -14,6 +14,7 @@ typedef struct {
     batch_part part;
     qr_job job;
     reflectors h; /* in the results or in scratch, with R */
+    bool in_scratch;
 } qr_steps;
 
 /* A column of `rows`, and each warp's sums for a panel's columns. */

@@ -40,14 +40,16 @@ def _gpu(platform: str) -> Context | None:
     return Context(f"{DRIVERS[platform]}:{device.local_hardware_id}")
 
 
-def _view(shape: Shape, type_name: str, transposed: bool) -> View:
+def _view(number: int, shape: Shape, type_name: str, transposed: bool) -> View:
     strides = [math.prod(shape[dimension + 1 :]) for dimension in range(len(shape))]
     if transposed:
         shape, strides[-2:] = (*shape[:-2], shape[-1], shape[-2]), (strides[-1], strides[-2])
-    return make_view(0, type_name, shape, strides)
+    return make_view(number, type_name, shape, strides)
 
 
-def _scratch_of_a_matrix(kernel: Kernel, avals: Sequence[Aval], platform: str, devices: int) -> int:
+def _scratch_of_a_matrix(
+    kernel: Kernel, avals: Sequence[Aval], shared: dict[int, int], platform: str, devices: int
+) -> int:
     """Scratch is sharded with the batch. Being capped, it is most for each matrix in the smallest shard."""
     gpu, batch = None if platform == "cpu" else _gpu(platform), kernel.batch_of(avals)
     if gpu is None or 0 in batch:
@@ -56,7 +58,10 @@ def _scratch_of_a_matrix(kernel: Kernel, avals: Sequence[Aval], platform: str, d
     if devices > 1:
         batch = (-(-math.prod(batch) // devices),)
         shapes = [batch + shape[kernel.batch_dims :] for shape in shapes]
-    views = [_view(shapes[i], aval.dtype.name, i in kernel.transposed) for i, aval in enumerate(avals)]
+    views = [
+        _view(1 + shared.get(i, i), shapes[i], aval.dtype.name, i in kernel.transposed)
+        for i, aval in enumerate(avals)
+    ]
     return -(-Prepared(kernel.operation, kernel.options, views).scratch_bytes(gpu) // math.prod(batch))
 
 
@@ -85,13 +90,15 @@ def _custom_call(
     context: RuleContext, operands: Sequence[Any], kernel: Kernel, platform: str, devices: int
 ) -> Any:
     inputs, results = list(context.avals_in), list(context.avals_out)
-    scratch = _scratch_of_a_matrix(kernel, inputs + results, platform, devices)
+    pairs = [kernel.in_place] if kernel.in_place else []
+    aliases = {i: j for i, j in pairs if inputs[i].shape == results[j].shape}
+    shared = {len(inputs) + j: i for i, j in aliases.items()}
+    scratch = _scratch_of_a_matrix(kernel, inputs + results, shared, platform, devices)
     if scratch:
         results.append(kernel.aval_with(inputs, (scratch,), np.dtype(np.uint8)))
-    pairs = [kernel.in_place] if kernel.in_place else []
     rule = jax.ffi.ffi_lowering(
         _target(kernel.operation, platform),
-        operand_output_aliases={i: j for i, j in pairs if inputs[i].shape == results[j].shape},
+        operand_output_aliases=aliases,
         extra_attributes=_sharding_attributes(kernel, inputs, results) if devices > 1 else None,
     )
     values = rule(
