@@ -260,7 +260,7 @@ def test_gpu_scratch_is_the_frameworks_and_absent_on_chip():
     for n, dtype, cap in [
         (128, torch.float64, 0),
         (96, torch.complex128, 0),
-        (600, torch.float32, 256 << 20),
+        (600, torch.float32, 1 << 30),
     ]:
         a = torch.eye(n, dtype=dtype, device="cuda").expand(512, n, n)
         torch.cuda.reset_peak_memory_stats()

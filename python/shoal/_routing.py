@@ -1,19 +1,18 @@
 """Which calls `install()` leaves to a framework's own kernels, because those are faster."""
 
-# Shoal gives a large matrix one block of a GPU, or one thread, where the others use the whole device. Up to
-# each size it needs this many matrices to be ahead. Past the last size it never is.
+# Parts of Shoal's work on a large matrix get one block of a GPU, where the others use the whole device. Up to
+# each size it needs this many matrices to be ahead. Past the last size it is not known to be.
 FEWEST_MATRICES = {
     "gpu": {
-        "lu": {128: 1, 256: 64},
-        "triangular": {128: 1},
-        "cholesky": {128: 1, 256: 16},
-        "qr": {128: 1, 256: 16, 512: 64},
-        "eigh": {128: 1, 256: 32},
-        "svd": {128: 1, 256: 4, 512: 32},
+        **{family: {128: 1, 2048: 8} for family in ("lu", "triangular", "cholesky", "qr")},
+        "eigh": {128: 1, 256: 32, 1024: 64},
+        "svd": {128: 1, 256: 4, 1024: 8},
     },
     "cpu": {family: {64: 1, 192: 128} for family in ("lu", "cholesky", "qr", "eigh", "svd")}
     | {"triangular": {64: 1}},
 }
+
+LONGEST_ON_A_GPU = 4096  # past this, a panel does not fit in a block's registers
 
 FAMILIES = {
     "lu": ("lu_factor", "solve", "inv", "det", "slogdet", "pivots_to_permutation"),
@@ -28,5 +27,7 @@ FAMILY_OF = {operation: family for family, operations in FAMILIES.items() for op
 
 def is_faster(operation: str, device_kind: str, batch: int, rows: int, columns: int) -> bool:
     """For the C function `operation` on "cpu" or any GPU. An oblong counts as the square of its area."""
+    if device_kind != "cpu" and max(rows, columns) > LONGEST_ON_A_GPU:
+        return False
     limits = FEWEST_MATRICES["cpu" if device_kind == "cpu" else "gpu"][FAMILY_OF[operation]]
     return next((batch >= fewest for side, fewest in limits.items() if rows * columns <= side**2), False)

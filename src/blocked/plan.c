@@ -12,10 +12,10 @@ blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_pa
     const int size = type_size(type);
     const bool is_crowded = part->count >= 2 * (i64)gpu->processors;
     const bool is_filled = part->count >= gpu->processors / 2;
-    blocked_plan plan = {is_complex(type) || !is_filled || (keeps_tile && size > 4) ? 16 : 32,
-                         is_crowded  ? 2
-                         : is_filled ? 3
-                                     : 4,
+    blocked_plan plan = {is_complex(type) || !is_filled || is_crowded || (keeps_tile && size > 4) ? 16 : 32,
+                         is_crowded && size != 8 ? 2
+                         : is_filled             ? 3
+                                                 : 4,
                          part->batch.count >= gpu->processors / 2 ? WIDE_WINDOW : NARROW_WINDOW};
     while (plan.patch > LEAST_PATCH && rows <= TILE_WARPS * plan.patch / 2) plan.patch /= 2;
     while (tile_memory_of(plan.patch, plan.stages, keeps_tile, size).bytes > gpu->shared_bytes)

@@ -9,7 +9,7 @@
 INLINE void factor_diagonal_block(void) {
     const int i = thread_index() % WIDTH;
     scalar x[WIDTH], *row = at(staged_tile(), i, 0);
-    UNROLLED_FOR (int j = 0; j < WIDTH; j++) x[j] = row[j];
+    UNROLLED_FOR (int j = 0; j < WIDTH; j++) x[j] = thread_index() < WIDTH ? row[j] : scalar_of(0);
     UNROLLED_FOR (int k = 0; k < WIDTH; k++) {
         const real pivot = shuffle_real(real_part(x[k]), k, WIDTH);
         const pivot_root r = root_of(pivot);

@@ -39,8 +39,11 @@ static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *pl
     return false;
 }
 
-static cholesky_plan plan_for_gpu(const gpu_device *gpu, int words, int n) {
-    enum { LARGEST_TEAM = 256 };
+static cholesky_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, int n) {
+    /* Past these the blocked steps are faster. */
+    static const int largest_team[] = {
+        [SHOAL_F32] = 144, [SHOAL_F64] = 128, [SHOAL_C64] = 160, [SHOAL_C128] = 80};
+    const int words = type_size(type) / 4;
     cholesky_plan plan = {BLOCKED, .most_chunk = 1,
                           .least_shared = 1}; /* whose steps share out columns themselves */
     int team = 1;
@@ -48,7 +51,7 @@ static cholesky_plan plan_for_gpu(const gpu_device *gpu, int words, int n) {
         const occupancy blocks = lane_blocks(gpu, n * n * words);
         plan =
             (cholesky_plan){LANE, blocks.threads, blocks.resident_blocks, .most_chunk = chunk_for(n * words)};
-    } else if (n > 0 && n <= LARGEST_TEAM && plan_team(gpu, words, n, &plan)) {
+    } else if (n > 0 && n <= largest_team[type] && plan_team(gpu, words, n, &plan)) {
         team = plan.team.row_lanes * plan.team.column_lanes;
     } else {
         return plan;
@@ -60,7 +63,7 @@ static cholesky_plan plan_for_gpu(const gpu_device *gpu, int words, int n) {
 
 cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, cholesky_form form, i64 matrices) {
     enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256 };
-    if (context->gpu) return plan_for_gpu(context->gpu, type_size(type) / 4, form.n);
+    if (context->gpu) return plan_for_gpu(context->gpu, type, form.n);
     const i64 threads = allowed_threads(context);
     if (suits_lanes(type, form.n, form.n, matrices, 192))
         return (cholesky_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK};
