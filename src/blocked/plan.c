@@ -1,7 +1,6 @@
 /* Measured on an H100. */
 #include "blocked/plan.h"
 
-#include "blocked/reduction.h"
 #include "blocked/shape.h"
 #include "core/array.h"
 #include "device/launch.h"
@@ -38,14 +37,4 @@ panel_plan plan_panel(const gpu_device *gpu, shoal_type type, int rows, int step
     while (rows > slots * threads) threads *= 2;
     while (rows <= slots / 2 * threads && slots > 2) slots /= 2;
     return (panel_plan){width, slots, threads, blocks_that_fit(128, threads / gpu->warp)};
-}
-
-reduction_plan plan_reduction(const gpu_device *gpu, shoal_type type, int rows) {
-    enum { LARGEST_FOR_FEWER_THREADS = 384, LEAST_ROOM = 256 };
-    const int threads = rows <= LARGEST_FOR_FEWER_THREADS ? 256 : 512;
-    i64 room = LEAST_ROOM;
-    while (room < rows) room *= 2;
-    return (reduction_plan){threads, blocks_that_fit(128, threads / gpu->warp),
-                            reducing_bytes(threads, room, type_size(type)) <= gpu->shared_bytes ? (int)room
-                                                                                                : 0};
 }

@@ -20,10 +20,3 @@ typedef struct {
 
 /* For a panel of `rows`, in a factorisation of `steps` steps in all. */
 panel_plan plan_panel(const gpu_device *gpu, shoal_type type, int rows, int steps);
-
-typedef struct {
-    int threads, resident_blocks;
-    int rows_on_chip; /* of a step's vectors, or 0 if they do not fit */
-} reduction_plan;
-
-reduction_plan plan_reduction(const gpu_device *gpu, shoal_type type, int rows);

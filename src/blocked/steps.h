@@ -2,7 +2,6 @@
 #pragma once
 #include "blocked/job.h"
 #include "blocked/plan.h"
-#include "blocked/reduction.h"
 #include "device/launch.h"
 
 typedef struct {
@@ -55,6 +54,3 @@ shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_jo
 
 /* Window by window. `job.solved` is 0. */
 shoal_status solve_triangle(const blocked_run *run, substitute_job job, bool conjugate);
-
-/* Takes each panel through the kernel `file`, and then updates the rest with the factors that it leaves. */
-shoal_status reduce(const blocked_run *run, const char *file, reducing_job job, bool hermitian);

@@ -1,6 +1,7 @@
 /* eigh by tridiagonal form, in a GPU's blocked steps. */
 #include "qr/blocked.h"
 
+#include "blocked/reduce.h"
 #include "blocked/rooms.h"
 #include "core/array.h"
 #include "core/error.h"

@@ -1,4 +1,5 @@
 /* Takes a batch through the kernels that the plan names, in parts whose scratch fits the cap. */
+#include "blocked/reduce.h"
 #include "blocked/rooms.h"
 #include "core/array.h"
 #include "core/error.h"
