@@ -40,8 +40,10 @@ if(SHOAL_XLA_INCLUDE)
 endif()
 
 if(SKBUILD)
-  # Where pip puts NVRTC, beside this package.
-  set_target_properties(shoal PROPERTIES INSTALL_RPATH "$ORIGIN/../nvidia/cu13/lib;$ORIGIN/../nvidia/cuda_nvrtc/lib")
+  # Where pip puts NVRTC and cuSOLVER, beside this package.
+  set(folders cu13 cuda_nvrtc cusolver)
+  list(TRANSFORM folders REPLACE ".+" "$ORIGIN/../nvidia/\\0/lib")
+  set_target_properties(shoal PROPERTIES INSTALL_RPATH "${folders}")
   install(TARGETS shoal LIBRARY DESTINATION shoal)
 else()
   install(TARGETS shoal)

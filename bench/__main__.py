@@ -12,7 +12,7 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from bench import cpu_libraries, cuda_libraries, frameworks, ours, report, targets
+from bench import cpu_libraries, cuda_libraries, cuda_loops, frameworks, ours, report, targets
 from bench.operations import OPERATIONS
 from bench.problem import SMALLEST_BATCH, TYPES, Problem, add_device_option
 from bench.timing import Peer, nanoseconds, peer_times, slow_peer_nanoseconds
@@ -32,6 +32,7 @@ GPU_PEERS: dict[str, Peer] = {
     "cuBLAS": cuda_libraries.cublas_peer,
     "cuBLAS matinv": cuda_libraries.matinv_peer,
     "cuSOLVER": cuda_libraries.cusolver_peer,
+    "cuSOLVER loop": cuda_loops.loop_peer,
     "cuSOLVER syevj": cuda_libraries.syevj_peer,
     "cuSOLVER gesvda": cuda_libraries.gesvda_peer,
     "PyTorch": frameworks.torch_peer,
@@ -82,6 +83,8 @@ def loops_over_svds(problem: Problem, peer: Peer) -> bool:
 
 
 def time_peer(problem: Problem, peer: Peer, repeats: int) -> float | None:
+    if peer is cuda_loops.loop_peer:
+        return slow_peer_nanoseconds(problem, peer, repeats, 1) if cuda_loops.can_compete(problem) else None
     if problem.facts.has_slow_peers and peer not in OTHERS.values():
         most = problem.batch if problem.device == "cpu" else cuda_libraries.most_within_scratch(problem)
         first = 1 if loops_over_svds(problem, peer) else 0

@@ -1,4 +1,4 @@
-"""cuBLAS's and cuSOLVER's batched routines, and a loop over cuSOLVER, called directly.
+"""cuBLAS's and cuSOLVER's batched routines, called directly.
 
 They get column-major input, their arrays of pointers and a copy to overwrite, all before the clock starts.
 """
@@ -29,7 +29,6 @@ LARGEST_JACOBI = 32  # of syevjBatched and gesvdjBatched
 # Past these sizes, a batch that occupies the GPU takes too long.
 LARGEST_GESVDA = 128
 LARGEST_GELS = 256
-SMALLEST_FOR_CUSOLVER = 256
 CUBLAS_STEPS = {
     "lu_factor": ["getrfBatched"],
     "solve": ["getrfBatched", "getrsBatched"],
@@ -64,7 +63,7 @@ class Library:
 
 
 @functools.cache
-def _libraries() -> tuple[Library, Library]:
+def libraries() -> tuple[Library, Library]:
     """By the names under which PyTorch has loaded them."""
     major = int(importlib.import_module("torch").version.cuda.split(".")[0])
     return (
@@ -76,7 +75,7 @@ def _libraries() -> tuple[Library, Library]:
 @functools.cache
 def _default_settings(kind: str) -> c_void_p:
     settings = c_void_p()
-    _libraries()[1].call("Create" + kind, byref(settings))
+    libraries()[1].call("Create" + kind, byref(settings))
     return settings
 
 
@@ -129,7 +128,7 @@ def cublas_peer(problem: Problem) -> Contender | None:
         "gemmStridedBatched": (PLAIN, TRANSPOSED, m, m, n, one, *plain_a, *plain_a, zero, *plain_b),
     }
     steps = CUBLAS_STEPS[problem.operation]
-    return work.contender(lambda: [_libraries()[0](problem, step, *arguments[step], batch) for step in steps])
+    return work.contender(lambda: [libraries()[0](problem, step, *arguments[step], batch) for step in steps])
 
 
 def matinv_peer(problem: Problem) -> Contender | None:
@@ -138,28 +137,13 @@ def matinv_peer(problem: Problem) -> Contender | None:
     n, work, info = problem.n, Copies(problem), problem.empty(type_name="int32")
     a, b = _pointers(problem, work.a), _pointers(problem, work.b)
     return work.contender(
-        lambda: _libraries()[0](problem, "matinvBatched", n, a, n, b, n, info, problem.batch)
+        lambda: libraries()[0](problem, "matinvBatched", n, a, n, b, n, info, problem.batch)
     )
-
-
-def _getrf_loop(problem: Problem) -> Contender:
-    call, n, size, work = functools.partial(_libraries()[1], problem), problem.n, c_int(), Copies(problem)
-    call("getrf_bufferSize", problem.m, n, work.a, problem.m, byref(size))
-    scratch, pivots = work.a.new_empty(size.value), problem.empty(n + 1, type_name="int32")[0]
-    systems = list(zip(work.a, work.b, strict=True))
-
-    def run() -> None:
-        for a, b in systems:
-            call("getrf", problem.m, n, a, problem.m, scratch, pivots, pivots[n:])
-            if problem.solves:
-                call("getrs", PLAIN, n, problem.right_hand_sides, a, n, pivots, b, n, pivots[n:])
-
-    return work.contender(run)
 
 
 def _syev_arguments(problem: Problem, a: Array, values: Array) -> tuple[object, ...]:
     n, kind, real_kind = c_int64(problem.n), DATA_TYPES[problem.type], DATA_TYPES[problem.real_type]
-    settings = (_libraries()[1].handle, _default_settings("Params"), JOBS[problem.operation], LOWER)
+    settings = (libraries()[1].handle, _default_settings("Params"), JOBS[problem.operation], LOWER)
     return (*settings, n, kind, a, n, real_kind, values, kind)
 
 
@@ -167,7 +151,7 @@ def _syev_scratch(problem: Problem) -> tuple[c_size_t, c_size_t]:
     """Bytes on the device and on the host."""
     sizes, values = (c_size_t(), c_size_t()), problem.empty(problem.n, type_name=problem.real_type)
     arguments = _syev_arguments(problem, problem.inputs[0], values)
-    _libraries()[1].call("XsyevBatched_bufferSize", *arguments, *map(byref, sizes), c_int64(problem.batch))
+    libraries()[1].call("XsyevBatched_bufferSize", *arguments, *map(byref, sizes), c_int64(problem.batch))
     return sizes
 
 
@@ -191,13 +175,13 @@ def _syev_batched(problem: Problem) -> Contender:
     on_host, info = np.empty(host_bytes.value + 1, np.uint8).ctypes, problem.empty(type_name="int32")
     arguments = _syev_arguments(problem, work.a, problem.empty(problem.n, type_name=problem.real_type))
     arguments += (on_device, device_bytes, on_host, host_bytes, info, c_int64(problem.batch))
-    return work.contender(lambda: _libraries()[1].call("XsyevBatched", *arguments))
+    return work.contender(lambda: libraries()[1].call("XsyevBatched", *arguments))
 
 
 def _cholesky_batched(problem: Problem) -> Contender | None:
     if problem.solves and problem.right_hand_sides > 1:  # potrsBatched takes only one
         return None
-    call, n, work = functools.partial(_libraries()[1], problem), problem.n, Copies(problem)
+    call, n, work = functools.partial(libraries()[1], problem), problem.n, Copies(problem)
     a, b, info = _pointers(problem, work.a), _pointers(problem, work.b), problem.empty(type_name="int32")
     arguments = {"potrfBatched": (n, a, n), "potrsBatched": (n, 1, a, n, b, n)}
     steps = CHOLESKY_STEPS[problem.operation]
@@ -210,7 +194,7 @@ def _with_scratch(
     work: Copies, routine: str, first: tuple[object, ...], last: tuple[object, ...], *after_info: object
 ) -> Contender:
     """For cuSOLVER's routines that take their scratch, its size and `info` between `first` and `last`."""
-    call, size = functools.partial(_libraries()[1], work.problem), c_int()
+    call, size = functools.partial(libraries()[1], work.problem), c_int()
     call(routine + "_bufferSize", *first, byref(size), *last)
     scratch, info = work.a.new_empty(size.value), work.problem.empty(type_name="int32")
     return work.contender(lambda: call(routine, *first, scratch, size, info, *after_info, *last))
@@ -255,10 +239,7 @@ def cusolver_peer(problem: Problem) -> Contender | None:
         return _cholesky_batched(problem)
     if problem.operation in SVD_JOBS and problem.m <= LARGEST_JACOBI:
         return _gesvdj_batched(problem)
-    if problem.operation in JOBS:
-        return _syev_batched(problem)
-    looped = problem.operation in ("lu_factor", "solve") and problem.n >= SMALLEST_FOR_CUSOLVER
-    return _getrf_loop(problem) if looped else None
+    return _syev_batched(problem) if problem.operation in JOBS else None
 
 
 def syevj_peer(problem: Problem) -> Contender | None:

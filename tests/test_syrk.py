@@ -83,6 +83,13 @@ def test_one_large_matrix(backend, n, k, dtype):
     check_form(backend, integers((n, k), dtype), (BOTH, False, True, True), in_place=True)
 
 
+@pytest.mark.only("cpu", "cuda", "emu64")
+@pytest.mark.parametrize(("n", "k", "dtype"), [(9, 4100, "c8"), (70, 4999, "f4")])
+def test_long_sums(backend, n, k, dtype):
+    for form in forms_for(backend, n):
+        check_form(backend, integers((3, n, k), dtype), form)
+
+
 @cases([(4, 6), (37, 70)])
 def test_accuracy_symmetry_and_repeatable_bits(backend, case):
     a = normal((19, case.rows, case.columns), case.dtype)

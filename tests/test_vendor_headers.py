@@ -55,6 +55,7 @@ HIPRTC = Interface(
     "hiprtc_symbols",
     {"COMPILER_OUT_OF_MEMORY": "HIPRTC_ERROR_OUT_OF_MEMORY"},
 )
+CUSOLVER = Interface(["cusolver_api.h", "cusolver_symbols.h"], "cusolverDn.h", "cusolver_symbols", {})
 
 
 def declarations(interface):
@@ -64,10 +65,10 @@ def declarations(interface):
 
 def claims_about(text, interface):
     table = re.search(rf"{interface.symbols}\[\] = (.*?);", text, re.DOTALL)[1]
-    functions = re.findall(r'\{"(\w+)", &([\w.]+)\}', table)
+    functions = re.findall(r'\{"(\w+)", &([\w.[\]]+)\}', table)
     assert len(functions) == table.count("&")
     for name, pointer in functions:
-        yield f"same_call(decltype(ours::{pointer}){{}}, {name})"
+        yield f"same_call(std::decay_t<decltype(ours::{pointer})>{{}}, {name})"
         # A header renames a function whose first version, still exported, takes other arguments.
         yield f'std::string_view(SPELLING({name})) == "{name}"'
     for name in re.findall(r"(\w+) = \d", text):
@@ -100,6 +101,7 @@ def complaints_about(text, interface, headers):
     [
         pytest.param(CUDA, toolkits.cuda_headers, id="cuda"),
         pytest.param(NVRTC, toolkits.cuda_headers, id="nvrtc"),
+        pytest.param(CUSOLVER, toolkits.cuda_headers, id="cusolver"),
         pytest.param(HIP, toolkits.rocm_headers, id="hip"),
         pytest.param(HIP, toolkits.newest_hip_headers, id="newest-hip"),
         pytest.param(HIPRTC, toolkits.rocm_headers, id="hiprtc"),

@@ -12,6 +12,7 @@ INLINE void run(const copy_job *job, i64 block) {
     const int rows = (int)MIN(job->rows - top, SIDE), columns = (int)MIN(job->columns - left, SIDE);
     const view source = view_of(batch, &job->from, index);
     const picked to = picked_from(picked_of(batch, &job->to, index), top, left);
+    if (top != left && (region_of(top, left) & job->regions) && job->in_place) return;
     const int place = thread_index() % SIDE;
     scalar *square = (scalar *)shared_memory();
     FOR_BY_4 (int line = thread_index() / SIDE; line < SIDE; line += THREADS / SIDE) {
@@ -28,7 +29,7 @@ INLINE void run(const copy_job *job, i64 block) {
         const int i = lies_by_columns(to.entries) ? place : line,
                   j = lies_by_columns(to.entries) ? line : place;
         if (i < rows && j < columns)
-            *moved_by(to.entries.data, row_offset(to, i) + column_offset(to, j)) = square[i * (SIDE + 1) + j];
+            *picked_at(to, i, j) = as_read(square[i * (SIDE + 1) + j], top + i, left + j, job->regions);
     }
 }
 

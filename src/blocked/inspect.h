@@ -12,7 +12,8 @@ INLINE bool has_non_finite(view a, i64 rows, i64 columns, int regions) {
         scalar entries[AT_ONCE];
         UNROLLED_FOR (int e = 0; e < AT_ONCE; e++, w = advanced(w)) {
             const i64 i = turned ? w.column : w.row, j = turned ? w.row : w.column;
-            entries[e] = walking(w) && (region_of(i, j) & regions) ? *at(a, i, j) : scalar_of(0);
+            entries[e] = walking(w) && (region_of(i, j) & regions) ? as_read(*at(a, i, j), i, j, regions)
+                                                                   : scalar_of(0);
         }
         UNROLLED_FOR (int e = 0; e < AT_ONCE; e++) probe = probed(probe, entries[e]);
     }

@@ -38,17 +38,29 @@ typedef struct {
 } substitute_job;
 
 enum { BELOW = 1, DIAGONAL = 2, ABOVE = 4, WHOLE = BELOW | DIAGONAL | ABOVE };
+enum { REAL_DIAGONAL = 8, HERMITIAN_PART = BELOW | DIAGONAL | REAL_DIAGONAL };
 
 INLINE int region_of(i64 row, i64 column) { return row > column ? BELOW : row == column ? DIAGONAL : ABOVE; }
 
-/* `to` gets the `regions` of `from`, and the identity's entries elsewhere. They may be the same. */
+/* `to` gets the `regions` of `from`, and the identity's entries elsewhere. */
 typedef struct {
     batch_part part;
     picked_operand to;
     operand from;
     i64 rows, columns;
     int regions;
+    bool in_place;
 } copy_job;
+
+/* If the `regions` of `searched` have a NaN or an Inf, the first entry of `marked` becomes NaN. */
+typedef struct {
+    batch_part part;
+    operand marked, searched;
+    i64 rows, columns;
+    int regions;
+} mark_job;
+
+enum { MARK_SIDE = 128 };
 
 /* Brings the largest part of an entry near 1, or clears a matrix that has a NaN or an Inf. What undoes that,
    or NaN, goes last in the matrix's `diagonals`, which are as in divide/job.h. */

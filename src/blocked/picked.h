@@ -40,6 +40,19 @@ INLINE i64 column_offset(picked p, int column) {
 
 INLINE scalar *moved_by(scalar *entry, i64 bytes) { return (scalar *)((char *)entry + bytes); }
 
+INLINE scalar *picked_at(picked p, int row, int column) {
+    return moved_by(p.entries.data, row_offset(p, row) + column_offset(p, column));
+}
+
+INLINE scalar as_read(scalar entry, i64 row, i64 column, int regions) {
+    return IS_COMPLEX && row == column && (regions & REAL_DIAGONAL) ? from_real(real_part(entry)) : entry;
+}
+
+INLINE divisor multiplier_of(scalar factor) {
+    const divisor by = {1, factor};
+    return by;
+}
+
 INLINE bool lies_by_columns(view a) {
     return MAX(a.row_step, -a.row_step) < MAX(a.column_step, -a.column_step);
 }

@@ -17,15 +17,16 @@ static i64 row_bytes(room r) {
 
 static i64 room_bytes(room r) { return r.array ? ROUND_UP(r.rows * row_bytes(r), 32) : 0; }
 
-shoal_status run_in_parts(const shoal_context *context, shoal_type type, const batch_shape *batch,
-                          i64 longest_side, const room *rooms, int count, part_function *function,
-                          void *state) {
+shoal_status run_under_cap(const blocked_run *whole, i64 cap, const room *rooms, int count,
+                           part_function *function, void *state) {
+    const shoal_context *context = whole->context;
+    const batch_shape *batch = &whole->part.batch;
     i64 each = 0;
     for (int i = 0; i < count; i++) each += room_bytes(rooms[i]);
-    const i64 most = part_within(scratch_cap(longest_side), batch->count, each);
+    const i64 most = part_within(cap, batch->count, each);
     void *scratch = NULL;
     TRY(acquire_scratch(context, most * each, &scratch));
-    blocked_run run = {context, type, {*batch, 0, 0}};
+    blocked_run run = *whole;
     shoal_status status = SHOAL_OK;
     for (; status == SHOAL_OK && run.part.first < batch->count; run.part.first += most) {
         run.part.count = MIN(most, batch->count - run.part.first);
@@ -39,4 +40,11 @@ shoal_status run_in_parts(const shoal_context *context, shoal_type type, const b
     }
     const shoal_status released = release_scratch(context, scratch, most * each);
     return status == SHOAL_OK ? released : status;
+}
+
+shoal_status run_in_parts(const shoal_context *context, shoal_type type, const batch_shape *batch,
+                          i64 longest_side, const room *rooms, int count, part_function *function,
+                          void *state) {
+    const blocked_run whole = {context, type, {*batch, 0, batch->count}};
+    return run_under_cap(&whole, scratch_cap(longest_side), rooms, count, function, state);
 }

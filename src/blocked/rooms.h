@@ -10,7 +10,12 @@ typedef struct {
 
 typedef shoal_status part_function(const blocked_run *run, void *state);
 
-/* Calls `function` for each part of `batch`, in as few as keep their rooms under the cap. */
+/* Calls `function` for each part of a batch, in as few as keep their rooms under `cap`, or else each matrix.
+ */
+shoal_status run_under_cap(const blocked_run *whole, i64 cap, const room *rooms, int count,
+                           part_function *function, void *state);
+
+/* With the cap on scratch. */
 shoal_status run_in_parts(const shoal_context *context, shoal_type type, const batch_shape *batch,
                           i64 longest_side, const room *rooms, int count, part_function *function,
                           void *state);

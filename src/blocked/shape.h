@@ -19,6 +19,9 @@ INLINE int factor_bytes(int rows, int size) {
     return MAX(rows * chunk_row_step(size), CHUNK_DEPTH(size) * chunk_column_step(rows, size)) * size;
 }
 
+/* For squares.h. */
+INLINE int row_solving_bytes(int threads, int size) { return threads * (BLOCK_WIDTH(size) + 2) * size; }
+
 /* A packed triangle with its divisors comes first. A staged tile takes the chunks' place, unless it is kept.
  */
 typedef struct {

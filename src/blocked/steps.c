@@ -23,7 +23,8 @@ int factor_layout(const blocked_run *run, const operand *array) {
 
 kernel_spec tile_spec(const blocked_run *run, const char *file, blocked_plan plan, tile_form form) {
     enum { RESERVED_BYTES = 1024 };
-    const int most_resident = run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
+    extern int tune[16];
+    const int most_resident = tune[9] ? tune[9] : run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
     const gpu_device *gpu = run->context->gpu;
     const int bytes = tile_memory_of(plan.patch, plan.stages, form.keeps_tile, type_size(run->type)).bytes;
     return (kernel_spec){file,
@@ -71,6 +72,15 @@ shoal_status copy_regions(const blocked_run *run, copy_job job) {
                   run->part.count * CEIL_DIV(job.rows, side) * CEIL_DIV(job.columns, side));
 }
 
+shoal_status mark_non_finite(const blocked_run *run, mark_job job) {
+    if (job.rows == 0 || job.columns == 0) return SHOAL_OK;
+    const kernel_spec spec = {"blocked/gpu_mark.c",      PLAIN_THREADS, 0, 6, run->part.batch.dims,
+                              {{"TYPE", (int)run->type}}};
+    job.part = run->part;
+    return launch(run->context, &spec, &job,
+                  run->part.count * CEIL_DIV(job.rows, MARK_SIDE) * CEIL_DIV(job.columns, MARK_SIDE));
+}
+
 shoal_status scale_each(const blocked_run *run, scale_job job) {
     job.part = run->part;
     return inspect_each(run, "blocked/gpu_scale.c", 0, &job);
@@ -85,8 +95,42 @@ shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_jo
     return launch(run->context, &spec, &job, tiles_down(run, plan, job.rows));
 }
 
+/* For a kernel on squares.h. */
+static kernel_spec row_spec(const blocked_run *run, const char *file, int threads, tile_form form) {
+    const int size = type_size(run->type);
+    return (kernel_spec){file,
+                         threads,
+                         row_solving_bytes(threads, size),
+                         blocks_that_fit(size == 4 ? 72 : 128, threads / run->context->gpu->warp),
+                         run->part.batch.dims,
+                         {{"TYPE", (int)run->type},
+                          {"RIGHT_LAYOUT", factor_layout(run, form.right) & COLUMN_MAJOR},
+                          {"CONJUGATE", form.conjugate && is_complex(run->type)},
+                          {"BACKWARD", form.backward}}};
+}
+
+static shoal_status substitute_rows(const blocked_run *run, int threads, substitute_job job, bool conjugate) {
+    const kernel_spec spec =
+        row_spec(run, "blocked/gpu_substitute_row.c", threads,
+                 (tile_form){NULL, &job.t, .conjugate = conjugate, .backward = job.upper});
+    job.part = run->part;
+    return launch(run->context, &spec, &job, run->part.count * job.rows);
+}
+
+static shoal_status update_rows(const blocked_run *run, int threads, update_job job, bool conjugate) {
+    if (job.columns == 0) return SHOAL_OK;
+    const kernel_spec spec =
+        row_spec(run, "blocked/gpu_update_row.c", threads, (tile_form){NULL, &job.b, .conjugate = conjugate});
+    job.part = run->part;
+    return launch(run->context, &spec, &job,
+                  run->part.count * job.rows * CEIL_DIV(job.columns, BLOCK_WIDTH(type_size(run->type))));
+}
+
 shoal_status solve_triangle(const blocked_run *run, substitute_job job, bool conjugate) {
-    const blocked_plan plan = plan_of(run, job.rows);
+    const int threads =
+        job.staircase ? 0 : plan_row_solving(run->context->gpu, run->type, &run->part, job.rows, job.n);
+    blocked_plan plan = plan_of(run, job.rows);
+    if (threads) plan.window = threads;
     for (i64 turn = 0; turn < job.n; turn += plan.window) {
         const int k = (int)(job.upper ? (job.n - 1) / plan.window * plan.window - turn : turn);
         const int width = MIN(job.n - k, plan.window), rest = job.upper ? 0 : k + width;
@@ -99,16 +143,17 @@ shoal_status solve_triangle(const blocked_run *run, substitute_job job, bool con
                                        job.unit,
                                        .staircase = job.staircase,
                                        k};
-        TRY(substitute(run, plan, window, conjugate));
-        TRY(update(run, plan,
-                   (update_job){.d = in_order(operand_from(job.x, 0, rest)),
-                                picked_operand_from(job.b, 0, rest),
-                                window.x,
-                                operand_from(job.t, rest, k),
-                                window.rows,
-                                job.upper ? k : job.n - rest,
-                                width},
-                   conjugate));
+        TRY(threads ? substitute_rows(run, threads, window, conjugate)
+                    : substitute(run, plan, window, conjugate));
+        const update_job later = {.d = in_order(operand_from(job.x, 0, rest)),
+                                  picked_operand_from(job.b, 0, rest),
+                                  window.x,
+                                  operand_from(job.t, rest, k),
+                                  window.rows,
+                                  job.upper ? k : job.n - rest,
+                                  width};
+        TRY(threads && job.rows <= 2 ? update_rows(run, threads, later, conjugate)
+                                     : update(run, plan, later, conjugate));
         job.b = in_order(job.x);
     }
     return SHOAL_OK;

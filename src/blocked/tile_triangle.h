@@ -15,11 +15,6 @@ INLINE scalar *coefficient(int later, int earlier) {
 /* By turn. */
 INLINE divisor *divisors(void) { return (divisor *)(shared_memory() + memory_plan().divisors_at); }
 
-INLINE divisor multiplier_of(scalar factor) {
-    const divisor by = {1, factor};
-    return by;
-}
-
 /* Starts to fetch T, padded with zeros. */
 INLINE void fetch_triangle(view t, int width) {
     FOR_BY_4 (int e = thread_index(); e < WIDTH * WIDTH; e += THREADS) {

@@ -1,20 +1,25 @@
 /* The Cholesky family in a GPU's blocked steps. */
-#include "blocked/rooms.h"
+#include "blocked/route.h"
 #include "cholesky/blocked_job.h"
 #include "cholesky/run.h"
 #include "core/array.h"
 #include "core/error.h"
 
-static const char *const inspector = "cholesky/gpu_inspect.c";
+typedef struct {
+    cholesky_steps steps;
+    operand aligned; /* scratch for L, where the result would be slow to read back */
+    bool has_aligned;
+    route route;
+} blocked_cholesky;
 
 /* For each window: L₁₁ L₁₁ᴴ = A₁₁, L₂₁ L₁₁ᴴ = A₂₁, A₂₂ -= L₂₁ L₂₁ᴴ. */
-static shoal_status factor(const blocked_run *run, operand a, operand l, int n, bool clears) {
+static shoal_status factor(const blocked_run *run, operand a, operand l, operand copy, int n, bool clears) {
     const blocked_plan plan = plan_of(run, n);
     for (int k = 0, width = 0; k < n; k += width, a = l) {
-        width = MIN(n - k, plan.window);
+        width = MIN(n - k, plan.lone_window);
         const int end = k + width;
-        const cholesky_window window = {run->part, operand_from(a, k, k), operand_from(l, k, k), width,
-                                        clears && width == n};
+        const cholesky_window window = {run->part, operand_from(a, k, k), operand_from(l, k, k), copy,
+                                        width,     clears && width == n};
         const kernel_spec spec = tile_spec(run, "cholesky/gpu_blocked.c", plan,
                                            (tile_form){&window.l, &window.l, .conjugate = true});
         const operand below = operand_from(l, end, k);
@@ -34,8 +39,8 @@ static shoal_status factor(const blocked_run *run, operand a, operand l, int n, 
                                 .lower = true},
                    true));
     }
-    if (!clears || n <= plan.window) return SHOAL_OK;
-    return copy_regions(run, (copy_job){.to = in_order(l), l, n, n, BELOW | DIAGONAL});
+    if (!clears || n <= plan.lone_window) return SHOAL_OK;
+    return copy_regions(run, (copy_job){.to = in_order(l), l, n, n, BELOW | DIAGONAL, true});
 }
 
 /* X = L⁻ᴴ L⁻¹ B, with conj(L) for L if the job says so. */
@@ -49,21 +54,60 @@ static shoal_status solve(const blocked_run *run, const cholesky_job *job, opera
                           !job->conjugate);
 }
 
-static shoal_status run_part(const blocked_run *run, void *state) {
-    cholesky_steps *steps = state;
-    const cholesky_job *job = &steps->job;
-    const int task = job->form.task;
+static shoal_status finish(const blocked_run *run, cholesky_steps *steps) {
+    const int task = steps->job.form.task;
     steps->part = run->part;
-    if (task == FACTOR && job->a.data == steps->l.data)
-        TRY(inspect_each(run, inspector, SEARCH_IN_PLACE, steps));
-    if (task != SUBSTITUTE) TRY(factor(run, job->a, steps->l, job->form.n, task == FACTOR));
-    if (task != FACTOR) TRY(solve(run, job, steps->l));
-    return inspect_each(run, inspector, task, steps);
+    if (task != FACTOR) TRY(solve(run, &steps->job, steps->l));
+    return inspect_each(run, "cholesky/gpu_inspect.c", task, steps);
+}
+
+/* What is about to be overwritten cannot be searched later. */
+static shoal_status search_in_place(const blocked_run *run, const cholesky_job *job) {
+    if (job->form.task != FACTOR || job->a.data != job->result.data) return SHOAL_OK;
+    return mark_non_finite(run,
+                           (mark_job){.marked = job->a, job->a, job->form.n, job->form.n, HERMITIAN_PART});
+}
+
+static shoal_status run_part(const blocked_run *run, void *state) {
+    blocked_cholesky *c = state;
+    const cholesky_job *job = &c->steps.job;
+    const operand l = c->has_aligned ? c->aligned : c->steps.l,
+                  copy = c->has_aligned ? job->result : (operand){0};
+    TRY(search_in_place(run, job));
+    if (job->form.task != SUBSTITUTE)
+        TRY(factor(run, job->a, l, copy, job->form.n, job->form.task == FACTOR));
+    return finish(run, &c->steps);
+}
+
+static shoal_status route_one(const blocked_run *run, void *state) {
+    blocked_cholesky *c = state;
+    const cholesky_job *job = &c->steps.job;
+    const route *r = &c->route;
+    TRY(search_in_place(run, job));
+    TRY(copy_regions(run, (copy_job){.to = in_order(r->a), job->a, r->rows, r->rows, HERMITIAN_PART}));
+    TRY(call_routine(run, r, POTRF));
+    c->steps.routed_info = r->info;
+    if (job->form.task == FACTOR)
+        TRY(copy_regions(run,
+                         (copy_job){.to = in_order(job->result), r->a, r->rows, r->rows, HERMITIAN_PART}));
+    else
+        c->steps.l = r->a;
+    return finish(run, &c->steps);
 }
 
 shoal_status run_cholesky_blocked(const shoal_context *context, shoal_type type, const cholesky_job *job) {
+    const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
     const int task = job->form.task, n = job->form.n;
-    cholesky_steps steps = {.job = *job, .l = task == FACTOR ? job->result : job->a};
-    const room factors = {task == SOLVE ? &steps.l : NULL, n, n, type_size(type)};
-    return run_in_parts(context, type, &job->batch, n, &factors, 1, run_part, &steps);
+    blocked_cholesky c = {{.job = *job, .l = task == FACTOR ? job->result : job->a},
+                          .route = {1 << POTRF, n, .columns = n}};
+    if (task != SUBSTITUTE && takes_route(&whole, &c.route))
+        return run_routed(&whole, &c.route, NULL, 0, route_one, &c);
+    extern int tune[16];
+    c.has_aligned = !tune[10] && task == FACTOR && n > 128 && n <= plan_of(&whole, n).lone_window &&
+                    !(factor_layout(&whole, &job->result) & ALIGNED);
+    const room factors = {task == SOLVE   ? &c.steps.l
+                          : c.has_aligned ? &c.aligned
+                                          : NULL,
+                          n, n, type_size(type)};
+    return run_in_parts(context, type, &job->batch, n, &factors, 1, run_part, &c);
 }

@@ -3,13 +3,10 @@
 #include "blocked/job.h"
 #include "cholesky/job.h"
 
-/* A task of gpu_inspect.c, before a matrix is overwritten: a NaN or an Inf in it makes its first entry NaN.
- */
-enum { SEARCH_IN_PLACE = SUBSTITUTE + 1 };
-
 typedef struct {
     batch_part part;
     operand a, l;
+    operand copy; /* gets L too, if it has data */
     int n;
     bool clears; /* the triangle above L */
 } cholesky_window;
@@ -17,5 +14,6 @@ typedef struct {
 typedef struct {
     batch_part part;
     cholesky_job job;
-    operand l; /* the result, scratch, or the given factor */
+    operand l;           /* the result, scratch, or the given factor */
+    operand routed_info; /* cuSOLVER's, if it made the factor */
 } cholesky_steps;

@@ -3,24 +3,18 @@
 #include "cholesky/blocked_job.h"
 #include "cholesky/pivot.h"
 
-INLINE bool reads_non_finite(view a, int n) {
-    real probe = 0;
-    ROLLED_FOR (int k = thread_index(); k < n; k += THREADS)
-        probe = probed(probe, diagonal_as_read(FACTOR, *at(a, k, k)));
-    return barrier_any(saw_non_finite(probe)) || has_non_finite(a, n, n, BELOW);
-}
-
 /* A NaN or an Inf in A spoils a pivot. If A is gone, it was searched before, and that pivot is the first. */
-INLINE int factor_info(view a, view l, int n) {
-    int first = MOST_ROWS;
+INLINE int factor_info(const cholesky_steps *steps, i64 index, view a, int n) {
+    const view l = view_of(&steps->job.batch, &steps->l, index);
+    const int routed =
+        steps->routed_info.data ? *(const int *)matrix_at(&steps->job.batch, &steps->routed_info, index) : 0;
+    int first = routed > 0 ? routed - 1 : MOST_ROWS;
     ROLLED_FOR (int k = thread_index(); k < n; k += THREADS)
-        if (!(real_part(*at(l, k, k)) > 0)) first = MIN(first, k);
+        if (!(real_part(*at(l, k, k)) > 0) || is_bad_pivot(FACTOR, *at(l, k, k))) first = MIN(first, k);
     const int info = first_of_block(first);
     if (info == 0) return 0;
-    const bool non_finite = TASK == FACTOR && a.data == l.data
-                                ? barrier_any(saw_non_finite(probed(0, *l.data)))
-                                : reads_non_finite(a, n);
-    return non_finite ? NOT_FINITE : info;
+    const bool is_gone = TASK == FACTOR && a.data == l.data;
+    return has_non_finite(a, is_gone ? 1 : n, is_gone ? 1 : n, HERMITIAN_PART) ? NOT_FINITE : info;
 }
 
 INLINE void run(const cholesky_steps *steps, i64 block) {
@@ -28,13 +22,9 @@ INLINE void run(const cholesky_steps *steps, i64 block) {
     const i64 index = steps->part.first + block;
     const int n = job->form.n;
     const view a = view_of(&job->batch, &job->a, index), result = view_of(&job->batch, &job->result, index);
-    if (TASK == SEARCH_IN_PLACE) {
-        if (reads_non_finite(a, n) && thread_index() == 0) *a.data = scalar_nan();
-        return;
-    }
     const int info = TASK == SUBSTITUTE
                          ? substitution_info(a, n, BELOW | DIAGONAL, result, job->right_hand_sides)
-                         : factor_info(a, view_of(&job->batch, &steps->l, index), n);
+                         : factor_info(steps, index, a, n);
     if (thread_index() == 0) store_info(&job->batch, &job->info, index, info);
     if (info) fill_with_nan(result, n, TASK == FACTOR ? n : job->right_hand_sides);
 }

@@ -6,6 +6,7 @@
 #include "device/cpu.h"
 #include "device/launch.h"
 
+extern int tune[16];
 enum { MOST_IN_A_LANE = 128, THREADS_TO_FILL_A_PROCESSOR = 1024 };
 
 static int chunk_for(int column_words) { return MAX(MIN(32 / column_words, 8), 1); }
@@ -21,7 +22,7 @@ static int registers_for(grid team, int words, int n) {
 /* The fewest threads that hold the triangle with ease. Wider panels need fewer barriers, but more registers.
  */
 static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *plan) {
-    enum { MOST_SLOTS = 16, COMFORTABLE = 168, MOST_REGISTERS = 255 };
+    enum { MOST_SLOTS = 16, COMFORTABLE = 168, SQUEEZED = 128, MOST_REGISTERS = 255 };
     const grid teams[] = {{2, 2, 2},  {2, 4, 2}, {4, 4, 4}, {4, 8, 4}, {8, 8, 4}, {8, 16, words == 1 ? 8 : 4},
                           {16, 16, 4}};
     for (int i = 0; i < LENGTH(teams); i++) {
@@ -29,10 +30,12 @@ static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *pl
         const int threads = grid_threads(team, gpu->warp), registers = registers_for(team, words, n);
         const int bytes = grid_teams(team, gpu->warp) * triangle_step(n, team) * 4 * words;
         const int lanes = MIN(team.row_lanes * team.column_lanes, gpu->warp);
-        if (n > MOST_SLOTS * team.row_lanes || bytes > gpu->shared_bytes ||
+        if (n > (MOST_SLOTS + (n > 128 ? 2 : 0)) * team.row_lanes || bytes > gpu->shared_bytes ||
             registers > (i == LENGTH(teams) - 1 ? MOST_REGISTERS : COMFORTABLE))
             continue;
-        *plan = (cholesky_plan){TEAM, threads, blocks_that_fit(registers, threads / gpu->warp), team,
+        /* Just past 128, a few spills cost less than the loss of a resident block. */
+        const int allowed = n > 128 && registers < COMFORTABLE ? SQUEEZED : registers;
+        *plan = (cholesky_plan){TEAM, threads, blocks_that_fit(allowed, threads / gpu->warp), team,
                                 .most_chunk = chunk_for(CEIL_DIV(n, lanes) * words)};
         return true;
     }
@@ -42,7 +45,7 @@ static bool plan_team(const gpu_device *gpu, int words, int n, cholesky_plan *pl
 static cholesky_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, int n) {
     /* Past these the blocked steps are faster. */
     static const int largest_team[] = {
-        [SHOAL_F32] = 144, [SHOAL_F64] = 128, [SHOAL_C64] = 160, [SHOAL_C128] = 80};
+        [SHOAL_F32] = 144, [SHOAL_F64] = 136, [SHOAL_C64] = 160, [SHOAL_C128] = 80};
     const int words = type_size(type) / 4;
     cholesky_plan plan = {BLOCKED, .most_chunk = 1,
                           .least_shared = 1}; /* whose steps share out columns themselves */
@@ -51,7 +54,7 @@ static cholesky_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, int n)
         const occupancy blocks = lane_blocks(gpu, n * n * words);
         plan =
             (cholesky_plan){LANE, blocks.threads, blocks.resident_blocks, .most_chunk = chunk_for(n * words)};
-    } else if (n > 0 && n <= largest_team[type] && plan_team(gpu, words, n, &plan)) {
+    } else if (n > 0 && !tune[6] && n <= largest_team[type] && plan_team(gpu, words, n, &plan)) {
         team = plan.team.row_lanes * plan.team.column_lanes;
     } else {
         return plan;

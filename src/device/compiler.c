@@ -31,15 +31,8 @@ static void identify(compiler *c, int major, int minor) {
         used += snprintf(c->identity + used, sizeof c->identity - used, " %s", c->options[i]);
 }
 
-/* The linker looks among loaded libraries, then on libshoal's run path, which has pip's folders. */
 static bool open_nvrtc_major(int major) {
-    const char *toolkit = getenv("CUDA_HOME");
-    char file[32], path[PATH_MAX];
-    snprintf(file, sizeof file, "libnvrtc.so.%d", major);
-    snprintf(path, sizeof path, "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", file);
-    if (open_library(file, nvrtc_symbols, LENGTH(nvrtc_symbols)) != SHOAL_OK &&
-        open_library(path, nvrtc_symbols, LENGTH(nvrtc_symbols)) != SHOAL_OK)
-        return false;
+    if (!open_cuda_library("nvrtc", major, nvrtc_symbols, LENGTH(nvrtc_symbols))) return false;
     int minor = 0;
     nvrtc_version(&major, &minor);
     identify(&nvidia, major, minor);

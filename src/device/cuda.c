@@ -1,9 +1,13 @@
 /* NVIDIA's GPUs, through the CUDA driver. */
+#include <pthread.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 #include "core/error.h"
 #include "device/compiler.h"
 #include "device/cuda_api.h"
+#include "device/cusolver_symbols.h"
 #include "device/vendor.h"
 
 static int driver_version; /* 0 until the driver is open */
@@ -54,6 +58,8 @@ static shoal_status cuda_open(gpu_device *gpu) {
     snprintf(gpu->target, sizeof gpu->target, "sm_%d%d", major, minor);
     gpu->most_blocks = most_blocks;
     gpu->most_threads = INT64_MAX;
+    const char *routing = getenv("SHOAL_CUSOLVER");
+    gpu->cusolver_rows = routing && strcmp(routing, "0") == 0 ? 0 : 128;
     TRY(vendor_status(&nvidia, cu.retain_context(&gpu->handle, device), "open the GPU"));
     return create_pool(gpu);
 }
@@ -73,6 +79,21 @@ static int cuda_locate(const void *memory) {
 
 static bool cuda_is_capturing(void *stream) { return vendor_is_capturing(&nvidia, stream); }
 
+static bool has_cusolver;
+
+/* Its version is one less than CUDA's. */
+static void look_for_cusolver(void) {
+    enum { OLDEST = 11 };
+    for (int version = driver_version / 1000 - 1; !has_cusolver && version >= OLDEST; version--)
+        has_cusolver = open_cuda_library("cusolver", version, cusolver_symbols, LENGTH(cusolver_symbols));
+}
+
+static const cusolver_api *open_cusolver(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, look_for_cusolver);
+    return has_cusolver ? &cusolver : NULL;
+}
+
 const gpu_driver cuda_driver = {
     .name = "cuda",
     .open = cuda_open,
@@ -86,4 +107,6 @@ const gpu_driver cuda_driver = {
     .wait = vendor_wait,
     .locate = cuda_locate,
     .is_capturing = cuda_is_capturing,
+    .open_cusolver = open_cusolver,
+    .visit = vendor_visit,
 };

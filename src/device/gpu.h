@@ -17,6 +17,7 @@ typedef struct gpu_device {
     char target[32]; /* the instruction set, such as "sm_90" or "gfx90a:sramecc+:xnack-" */
     int warp, processors, shared_bytes;
     i64 most_blocks, most_threads; /* in one launch */
+    int cusolver_rows; /* the unit of the sizes from which cuSOLVER is used, or 0 if it never is */
     const struct vendor *vendor;
     void *handle, *pool;
 } gpu_device;
@@ -48,6 +49,11 @@ struct gpu_driver {
     shoal_status (*wait)(const gpu_device *gpu, void *stream);
     int (*locate)(const void *memory); /* the owner's ordinal, ON_HOST or ANYWHERE */
     bool (*is_capturing)(void *stream);
+
+    /* Only for GPUs with `cusolver_rows`. The first gives NULL if the library is missing, and the second does
+       `work` while the GPU is the thread's device. */
+    const struct cusolver_api *(*open_cusolver)(void);
+    shoal_status (*visit)(const gpu_device *gpu, void (*work)(void *state), void *state);
 };
 
 /* Ends in NULL. The first is the default. */

@@ -1,6 +1,9 @@
 #include "device/library.h"
 
 #include <dlfcn.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/error.h"
@@ -14,6 +17,15 @@ shoal_status open_library(const char *file, const library_symbol *symbols, int c
         memcpy(symbols[i].pointer, (const void *)&address, sizeof address);
     }
     return SHOAL_OK;
+}
+
+/* The linker looks among loaded libraries, then on libshoal's run path, which has pip's folders. */
+bool open_cuda_library(const char *name, int version, const library_symbol *symbols, int count) {
+    const char *toolkit = getenv("CUDA_HOME");
+    char file[32], path[PATH_MAX];
+    snprintf(file, sizeof file, "lib%s.so.%d", name, version);
+    snprintf(path, sizeof path, "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", file);
+    return open_library(file, symbols, count) == SHOAL_OK || open_library(path, symbols, count) == SHOAL_OK;
 }
 
 bool is_loaded(const char *file) {

@@ -12,4 +12,7 @@ typedef struct {
 /* Opens `file` as the dynamic linker finds it and fills in the symbols. The message is the linker's. */
 shoal_status open_library(const char *file, const library_symbol *symbols, int count);
 
+/* The same for lib`name`.so.`version` of CUDA, which may also be in a toolkit. */
+bool open_cuda_library(const char *name, int version, const library_symbol *symbols, int count);
+
 bool is_loaded(const char *file);

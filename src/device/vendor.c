@@ -111,6 +111,16 @@ shoal_status vendor_wait(const gpu_device *gpu, void *stream) {
     return leave(on, on.api->synchronize(stream), "finish its work");
 }
 
+shoal_status vendor_visit(const gpu_device *gpu, void (*work)(void *state), void *state) {
+    visit on;
+    TRY(enter(gpu, &on));
+    int mode = CAPTURE_MODE_RELAXED; /* or allocating would spoil another stream's capture */
+    on.api->exchange_capture_mode(&mode);
+    work(state);
+    on.api->exchange_capture_mode(&mode);
+    return leave(on, 0, "");
+}
+
 bool vendor_is_capturing(const vendor *v, void *stream) {
     int status = 0;
     return succeeded(v, v->api->is_capturing(stream, &status)) && status != 0;

@@ -34,4 +34,5 @@ shoal_status vendor_allocate(const gpu_device *gpu, void *stream, size_t bytes, 
 shoal_status vendor_release(const gpu_device *gpu, void *stream, void *memory);
 shoal_status vendor_copy(const gpu_device *gpu, void *stream, void *to, const void *from, size_t bytes);
 shoal_status vendor_wait(const gpu_device *gpu, void *stream);
+shoal_status vendor_visit(const gpu_device *gpu, void (*work)(void *state), void *state);
 bool vendor_is_capturing(const vendor *v, void *stream);

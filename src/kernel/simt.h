@@ -17,6 +17,9 @@ INLINE void barrier_from_anywhere(void) { asm volatile("barrier.sync 0;" ::: "me
 INLINE int shuffle_word(int word, int lane, int width) { return __shfl_sync(~0U, word, lane, width); }
 INLINE int butterfly_word(int word, int distance) { return __shfl_xor_sync(~0U, word, distance); }
 INLINE bool any_in_warp(bool value) { return __any_sync(~0U, value); }
+
+/* What a warp's lanes have written to shared memory, they may then all read. */
+INLINE void warp_barrier(void) { __syncwarp(); }
 #elif defined(__HIP__)
 /* RESIDENT_BLOCKS comes from NVIDIA's register counts, so the compiler is left to choose. */
 #define ENTRY(function, job_type)                                                                            \
@@ -30,6 +33,12 @@ INLINE void barrier_from_anywhere(void) { __syncthreads(); }
 INLINE int shuffle_word(int word, int lane, int width) { return __shfl(word, lane & (width - 1), width); }
 INLINE int butterfly_word(int word, int distance) { return __shfl_xor(word, distance, WARP); }
 INLINE bool any_in_warp(bool value) { return __any(value); }
+
+INLINE void warp_barrier(void) {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "wavefront");
+    __builtin_amdgcn_wave_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "wavefront");
+}
 #endif
 
 #ifdef ON_GPU

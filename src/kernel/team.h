@@ -40,6 +40,24 @@ INLINE scalar lanes_scalar_sum(scalar z, int width) {
     return make_scalar(lanes_sum(real_part(z), width), IS_COMPLEX ? lanes_sum(imaginary_part(z), width) : 0);
 }
 
+/* Sums each of `count` values over the lanes of a warp that are `width` apart. Each exchange halves what a
+   lane holds, and leaves one total in values[0]: the first width × count lanes have each once. Gives its
+   index. */
+INLINE int spread_totals(scalar *values, int count, int width) {
+    int own = 0;
+    UNROLLED_FOR (int turn = 0; turn < 6; turn++) {
+        const int half = count >> (turn + 1), distance = width << turn;
+        const bool upper = thread_index() & distance;
+        if (distance >= WARP) continue;
+        own += upper ? half : 0;
+        UNROLLED_FOR (int c = 0; c < count / 2; c++)
+            if (c < MAX(half, 1))
+                values[c] = added(choose(upper, values[c + half], values[c]),
+                                  scalar_butterfly(choose(upper, values[c], values[c + half]), distance));
+    }
+    return own;
+}
+
 INLINE real lanes_largest(real value, int width) {
     UNROLLED_FOR (int distance = 1; distance < width; distance *= 2)
         value = larger(value, butterfly(value, distance));

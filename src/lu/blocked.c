@@ -1,5 +1,5 @@
 /* The LU family in a GPU's blocked steps. */
-#include "blocked/rooms.h"
+#include "blocked/route.h"
 #include "core/array.h"
 #include "core/error.h"
 #include "lu/blocked_job.h"
@@ -9,6 +9,7 @@ typedef struct {
     lu_steps steps;
     bool copies_a, copies_result;
     operand spare; /* scratch for a copy of A, and then for an inverse */
+    route route;
 } blocked_lu;
 
 static shoal_status factor_panel(const blocked_run *run, const lu_steps *steps, panel_plan plan) {
@@ -68,7 +69,11 @@ static shoal_status factor(const blocked_run *run, lu_steps *steps, operand a, b
         TRY(factor_panel(run, steps, panel));
         TRY(substitute(run, plan, finishing_rows(steps, a, first, k, k + steps->width), false));
     }
-    return SHOAL_OK;
+    /* A NaN, an Inf or an overflow has reached the diagonal, unless it is to the right of that. */
+    const int count = step_count(form);
+    return mark_non_finite(
+        run, (mark_job){
+                 .marked = steps->lu, operand_from(steps->lu, 0, count), count, form.columns - count, WHOLE});
 }
 
 static shoal_status exchange(const blocked_run *run, const lu_steps *steps, bool undoing) {
@@ -117,24 +122,49 @@ static shoal_status invert(const blocked_run *run, const lu_steps *steps, operan
                         (copy_job){.to = {steps->job.result, .columns = steps->origins}, y, n, n, WHOLE});
 }
 
+static shoal_status finish(const blocked_run *run, const blocked_lu *lu) {
+    const lu_steps *steps = &lu->steps;
+    const lu_form form = steps->job.form;
+    if (lu->copies_result)
+        TRY(copy_regions(
+            run, (copy_job){.to = in_order(steps->job.result), steps->lu, form.rows, form.columns, WHOLE}));
+    if (form.task == INVERT) TRY(invert(run, steps, lu->spare));
+    if (has_right_hand_sides(form)) TRY(solve(run, steps));
+    return inspect_each(run, "lu/gpu_inspect.c", form.task, steps);
+}
+
 static shoal_status run_part(const blocked_run *run, void *state) {
     blocked_lu *lu = state;
-    lu_steps *steps = &lu->steps;
-    const lu_job *job = &steps->job;
+    const lu_job *job = &lu->steps.job;
     const lu_form form = job->form;
     blocked_plan plan = plan_of(run, MAX(form.rows, form.columns));
-    steps->part = run->part;
+    lu->steps.part = run->part;
     if (lu->copies_a)
         TRY(copy_regions(run, (copy_job){.to = in_order(lu->spare), job->a, form.rows, form.columns, WHOLE}));
     else
         plan.window = MOST_ROWS;
-    if (form.task != SUBSTITUTE) TRY(factor(run, steps, lu->copies_a ? lu->spare : job->a, plan));
-    if (lu->copies_result)
-        TRY(copy_regions(run,
-                         (copy_job){.to = in_order(job->result), steps->lu, form.rows, form.columns, WHOLE}));
-    if (form.task == INVERT) TRY(invert(run, steps, lu->spare));
-    if (has_right_hand_sides(form)) TRY(solve(run, steps));
-    return inspect_each(run, "lu/gpu_inspect.c", form.task, steps);
+    if (form.task != SUBSTITUTE) TRY(factor(run, &lu->steps, lu->copies_a ? lu->spare : job->a, plan));
+    return finish(run, lu);
+}
+
+/* cuSOLVER can lose a NaN, so A is searched as well as its factors. */
+static shoal_status route_one(const blocked_run *run, void *state) {
+    enum { THREADS = 128 };
+    blocked_lu *lu = state;
+    lu_steps *steps = &lu->steps;
+    const route *r = &lu->route;
+    const kernel_spec pivots = {"lu/gpu_routed_pivots.c", THREADS,
+                                THREADS * sizeof(int),    4,
+                                run->part.batch.dims,     {{"TYPE", (int)run->type}}};
+    steps->part = run->part;
+    steps->lu = r->a;
+    steps->routed_pivots = r->vector;
+    TRY(copy_regions(run, (copy_job){.to = in_order(r->a), steps->job.a, r->rows, r->columns, WHOLE}));
+    TRY(call_routine(run, r, GETRF));
+    TRY(mark_non_finite(run, (mark_job){.marked = r->a, r->a, r->rows, r->columns, WHOLE}));
+    TRY(mark_non_finite(run, (mark_job){.marked = r->a, steps->job.a, r->rows, r->columns, WHOLE}));
+    TRY(launch(run->context, &pivots, steps, CEIL_DIV(MIN(r->rows, r->columns), THREADS)));
+    return finish(run, lu);
 }
 
 shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const lu_job *job) {
@@ -142,18 +172,22 @@ shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const
     const lu_form form = job->form;
     const int size = type_size(type);
     const bool factors = form.task != SUBSTITUTE;
-    const bool in_result = form.task == FACTOR && factor_layout(&whole, &job->result) == ALIGNED &&
+    blocked_lu lu = {{.job = *job, .lu = factors ? job->result : job->a},
+                     .route = {1 << GETRF, form.rows, .columns = form.columns}};
+    const bool routed = factors && takes_route(&whole, &lu.route);
+    const bool in_result = !routed && form.task == FACTOR && factor_layout(&whole, &job->result) == ALIGNED &&
                            (i64)form.columns * size % 16 == 0 && job->a.data != job->result.data;
     /* Windows update A, and picking rows from columns would waste most of what is read. */
-    blocked_lu lu = {{.job = *job, .lu = factors ? job->result : job->a},
-                     .copies_a = factors && (step_count(form) > plan_of(&whole, form.rows).window ||
-                                             (factor_layout(&whole, &job->a) & COLUMN_MAJOR)),
-                     form.task == FACTOR && !in_result};
+    lu.copies_a = factors && !routed &&
+                  (step_count(form) > plan_of(&whole, form.rows).window ||
+                   (factor_layout(&whole, &job->a) & COLUMN_MAJOR));
+    lu.copies_result = form.task == FACTOR && !in_result;
     const room rooms[] = {
-        {factors && !in_result ? &lu.steps.lu : NULL, form.rows, form.columns, size},
+        {factors && !in_result && !routed ? &lu.steps.lu : NULL, form.rows, form.columns, size},
         {lu.copies_a || form.task == INVERT ? &lu.spare : NULL, form.rows, form.columns, size},
         {factors ? &lu.steps.origins : NULL, form.rows, 0, sizeof(int)},
         {factors && form.task != FACTOR ? &lu.steps.job.pivots : NULL, form.rows, 0, sizeof(int)}};
+    if (routed) return run_routed(&whole, &lu.route, rooms, LENGTH(rooms), route_one, &lu);
     return run_in_parts(context, type, &job->batch, MAX(form.rows, form.columns), rooms, LENGTH(rooms),
                         run_part, &lu);
 }

@@ -6,10 +6,11 @@
 
 typedef struct {
     batch_part part;
-    lu_job job;      /* its pivots may be in scratch */
-    operand lu;      /* the result, scratch, or the given factors */
-    operand origins; /* for each row of P A, its row in A */
-    int k, width;    /* the panel in hand */
+    lu_job job;            /* its pivots may be in scratch */
+    operand lu;            /* the result, scratch, or the given factors */
+    operand origins;       /* for each row of P A, its row in A */
+    operand routed_pivots; /* as cuSOLVER leaves them */
+    int k, width;          /* the panel in hand */
 } lu_steps;
 
 /* Pivots that are followed at once, at most. */

@@ -3,13 +3,6 @@
 #include "lu/blocked_job.h"
 #include "lu/results.h"
 
-/* A NaN, an Inf or an overflow reaches the diagonal, unless it is to the right of that. */
-INLINE int factor_info(view lu, lu_form form) {
-    const int steps = step_count(form);
-    return has_non_finite(from(lu, 0, steps), steps, form.columns - steps, WHOLE) ? NOT_FINITE
-                                                                                  : diagonal_info(lu, steps);
-}
-
 INLINE int given_factors_info(const lu_job *job, i64 index, view t, view x) {
     const substitution s = job->form.steps;
     const int n = job->form.rows;
@@ -42,7 +35,8 @@ INLINE void run(const lu_steps *steps, i64 block) {
     form.task = TASK;
     const view lu = view_of(&job->batch, &steps->lu, index),
                result = view_of(&job->batch, &job->result, index);
-    const int info = TASK == SUBSTITUTE ? given_factors_info(job, index, lu, result) : factor_info(lu, form);
+    const int info =
+        TASK == SUBSTITUTE ? given_factors_info(job, index, lu, result) : diagonal_info(lu, step_count(form));
     if (thread_index() == 0) store_info(&job->batch, &job->info, index, info);
     if (is_determinant(form)) {
         const product whole = block_product(lu, pivots_of(job, index), form.rows);

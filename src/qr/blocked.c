@@ -1,7 +1,7 @@
 /* The QR family in a GPU's blocked steps. */
 #include "qr/blocked.h"
 
-#include "blocked/rooms.h"
+#include "blocked/route.h"
 #include "blocked/shape.h"
 #include "core/array.h"
 #include "core/error.h"
@@ -26,14 +26,13 @@ static reflectors some_of(reflectors h, int k, int count) {
 }
 
 static shoal_status factor_panel(const blocked_run *run, reflectors h, panel_plan plan) {
-    const int slots = plan.slots * plan.width, warps = plan.threads / run->context->gpu->warp;
-    const kernel_spec spec = {
-        "qr/gpu_panel.c",
-        plan.threads,
-        reflecting_panel_bytes(plan.slots * plan.threads, warps, plan.width, type_size(run->type)),
-        plan.resident_blocks,
-        run->part.batch.dims,
-        {{"TYPE", (int)run->type}, {"PANEL", plan.width}, {"SLOTS", slots}}};
+    const int slots = plan.slots * PANEL_LANES(plan.width), warps = plan.threads / run->context->gpu->warp;
+    const kernel_spec spec = {slots ? "qr/gpu_panel.c" : "qr/gpu_tall_panel.c",
+                              plan.threads,
+                              reflecting_panel_bytes(warps, plan.width, type_size(run->type)),
+                              plan.resident_blocks,
+                              run->part.batch.dims,
+                              {{"TYPE", (int)run->type}, {"PANEL", plan.width}, {"SLOTS", slots}}};
     const qr_panel job = {run->part, h};
     return launch(run->context, &spec, &job, run->part.count);
 }
@@ -62,43 +61,96 @@ shoal_status factor_in_place(const blocked_run *run, reflectors h, int columns) 
     return SHOAL_OK;
 }
 
+typedef struct {
+    qr_job job;
+    reflectors h; /* in the results or in scratch, with R */
+    bool in_scratch;
+    route route;
+} blocked_qr;
+
+/* A NaN, an Inf or an overflow has reached R. */
+static shoal_status give_r(const blocked_run *run, const blocked_qr *qr) {
+    const qr_form form = qr->job.form;
+    const reflectors h = qr->h;
+    TRY(mark_non_finite(run, (mark_job){.marked = h.v, h.v, h.count, form.columns, DIAGONAL | ABOVE}));
+    if (!qr->in_scratch) return SHOAL_OK;
+    return copy_regions(run, (copy_job){.to = in_order(qr->job.r),
+                                        h.v,
+                                        r_rows(form),
+                                        form.columns,
+                                        form.task == REFLECTORS ? WHOLE : DIAGONAL | ABOVE});
+}
+
+static shoal_status search_given(const blocked_run *run, const qr_job *job, operand v, operand marked) {
+    if (job->form.task != Q_FROM_REFLECTORS) return SHOAL_OK;
+    const int count = reflector_count(job->form);
+    TRY(mark_non_finite(run, (mark_job){.marked = marked, v, job->form.rows, count, BELOW}));
+    return mark_non_finite(run, (mark_job){.marked = marked, job->tau, count, 1, WHOLE});
+}
+
+static shoal_status inspect(const blocked_run *run, const qr_job *job) {
+    return inspect_each(run, "qr/gpu_inspect.c", job->form.task, &(qr_steps){run->part, *job});
+}
+
 static shoal_status run_part(const blocked_run *run, void *state) {
-    qr_steps *steps = state;
-    const qr_job *job = &steps->job;
+    const blocked_qr *qr = state;
+    const qr_job *job = &qr->job;
     const qr_form form = job->form;
-    const reflectors h = steps->h;
-    steps->part = run->part;
-    if (steps->in_scratch || (form.task == REFLECTORS && job->r.data != job->a.data))
+    const reflectors h = qr->h;
+    if (qr->in_scratch || (form.task == REFLECTORS && job->r.data != job->a.data))
         TRY(copy_regions(run, (copy_job){.to = in_order(h.v), job->a, form.rows, form.columns, WHOLE}));
     if (form.task != Q_FROM_REFLECTORS) {
         TRY(factor_in_place(run, h, form.columns));
-        if (steps->in_scratch)
-            TRY(copy_regions(run, (copy_job){.to = in_order(job->r),
-                                             h.v,
-                                             r_rows(form),
-                                             form.columns,
-                                             form.task == REFLECTORS ? WHOLE : DIAGONAL | ABOVE}));
+        TRY(give_r(run, qr));
     }
     if (forms_q(form)) {
         TRY(copy_regions(
             run, (copy_job){.to = in_order(job->q), job->q, form.rows, form.q_columns, .regions = 0}));
         TRY(reflect(run, (reflect_job){.h = h, job->q, form.q_columns, .identity = true}));
+        TRY(search_given(run, job, h.v, job->q));
     }
-    return inspect_each(run, "qr/gpu_inspect.c", form.task, steps);
+    return inspect(run, job);
+}
+
+static shoal_status route_one(const blocked_run *run, void *state) {
+    blocked_qr *qr = state;
+    const qr_job *job = &qr->job;
+    const qr_form form = job->form;
+    const route *r = &qr->route;
+    qr->h.v = r->a;
+    TRY(copy_regions(run, (copy_job){.to = in_order(r->a), job->a, form.rows, form.columns, WHOLE}));
+    if (form.task == Q_FROM_REFLECTORS) {
+        TRY(copy_regions(run, (copy_job){.to = in_order(r->vector), job->tau, qr->h.count, 1, WHOLE}));
+    } else {
+        TRY(call_routine(run, r, GEQRF));
+        TRY(mark_non_finite(run, (mark_job){.marked = r->a, job->a, form.rows, form.columns, WHOLE}));
+        TRY(give_r(run, qr));
+    }
+    if (form.task == REFLECTORS)
+        TRY(copy_regions(run, (copy_job){.to = in_order(job->tau), r->vector, qr->h.count, 1, WHOLE}));
+    if (forms_q(form)) {
+        TRY(call_routine(run, r, ORGQR));
+        TRY(search_given(run, job, job->a, r->a));
+        TRY(copy_regions(run, (copy_job){.to = in_order(job->q), r->a, form.rows, form.q_columns, WHOLE}));
+    }
+    return inspect(run, job);
 }
 
 shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const qr_job *job) {
     const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
     const qr_form form = job->form;
     const bool is_given = form.task == Q_FROM_REFLECTORS, has_tau = is_given || form.task == REFLECTORS;
-    const bool needs_copy =
+    blocked_qr qr = {*job,
+                     {is_given ? job->a : job->r, job->tau, form.rows, reflector_count(form)},
+                     true,
+                     {!is_given << GEQRF | forms_q(form) << ORGQR, form.rows, form.columns,
+                      .q_columns = forms_q(form) ? form.q_columns : 0}};
+    if (takes_route(&whole, &qr.route)) return run_routed(&whole, &qr.route, NULL, 0, route_one, &qr);
+    qr.in_scratch =
         is_given ? job->a.data == job->q.data : !has_tau || factor_layout(&whole, &job->r) != ALIGNED;
-    qr_steps steps = {.job = *job,
-                      .h = {is_given ? job->a : job->r, job->tau, form.rows, reflector_count(form)},
-                      needs_copy};
     const room rooms[] = {
-        {needs_copy && form.columns ? &steps.h.v : NULL, form.rows, form.columns, type_size(type)},
-        {has_tau ? NULL : &steps.h.tau, steps.h.count, 0, type_size(type)}};
+        {qr.in_scratch && form.columns ? &qr.h.v : NULL, form.rows, form.columns, type_size(type)},
+        {has_tau ? NULL : &qr.h.tau, qr.h.count, 0, type_size(type)}};
     return run_in_parts(context, type, &job->batch, MAX(form.rows, form.columns), rooms, LENGTH(rooms),
-                        run_part, &steps);
+                        run_part, &qr);
 }

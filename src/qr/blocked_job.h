@@ -13,11 +13,14 @@ typedef struct {
 typedef struct {
     batch_part part;
     qr_job job;
-    reflectors h; /* in the results or in scratch, with R */
-    bool in_scratch;
 } qr_steps;
 
-/* A column of `rows`, and each warp's sums for a panel's columns. */
-INLINE int reflecting_panel_bytes(int rows, int warps, int width, int size) {
-    return WARP_ROOM_BYTES + (rows + warps * width) * size;
+/* That share a row of a panel in registers. */
+#define PANEL_LANES(width) MAX((width) / 8, 1)
+
+enum { MOST_PANEL_WARPS = 16 };
+
+/* Each warp's sum of squares, and its products with a panel's columns. */
+INLINE int reflecting_panel_bytes(int warps, int width, int size) {
+    return WARP_ROOM_BYTES + (MOST_PANEL_WARPS + 1 + warps * width) * size;
 }

@@ -1,84 +1,113 @@
-/* GPU kernel: a block factors a panel of up to PANEL columns. Threads that share a column hold SLOTS of its
-   rows each, so that products stay in the thread. If SLOTS is 0 the rows are too many, and stay in global
-   memory. */
-#include "qr/block_reflector.h"
+/* GPU kernel: a block factors a panel of up to PANEL columns in its registers. A few lanes share a row, and
+   take turns at its aligned units. A thread then has SLOTS rows of HELD columns, so that each entry of a
+   reflector that it is given serves many products. */
+#include "kernel/block_reduce.h"
 #include "qr/blocked_job.h"
+#include "qr/reflector.h"
 
 enum {
     WARPS = THREADS / WARP,
-    GROUPS = THREADS / PANEL,
-    RUN = 4 /* of rows, which are read from v at once */
+    LANES = PANEL_LANES(PANEL),
+    HELD = PANEL / LANES,
+    IN_A_UNIT = MIN(16 / ELEMENT_BYTES, HELD)
 };
 
-INLINE int row_of(int slot) { return (slot / RUN * GROUPS + thread_index() / PANEL) * RUN + slot % RUN; }
+typedef struct __attribute__((aligned(16))) {
+    scalar entries[HELD];
+} held_row;
 
-/* NOLINTBEGIN(bugprone-macro-parentheses): `slot` is declared here */
-#if SLOTS
-#define FOR_EACH_SLOT(slot, rows) UNROLLED_FOR (int slot = 0; slot < SLOTS; slot++)
-#else
-#define FOR_EACH_SLOT(slot, rows) FOR_BY_4 (int slot = 0; row_of(slot) < (rows); slot++)
-#endif
-/* NOLINTEND(bugprone-macro-parentheses) */
+typedef struct {
+    real squares[MOST_PANEL_WARPS];
+    scalar alpha, products[WARPS][PANEL];
+} exchange;
 
-INLINE scalar *shared_column(void) { return (scalar *)(shared_memory() + WARP_ROOM_BYTES); }
+INLINE exchange *shared(void) { return (exchange *)(shared_memory() + WARP_ROOM_BYTES); }
 
-/* Reflector k, with its zeros and its 1. */
-INLINE scalar reflector_entry(view v, int k, int slot) {
-    const scalar stored = *at(v, row_of(slot), 0);
-    return slot / RUN * RUN * GROUPS >= PANEL || row_of(slot) > k ? stored : one_if(row_of(slot) == k);
+INLINE int lane(void) { return thread_index() % LANES; }
+
+/* The panel's diagonal is in slot 0. */
+INLINE int row_of(int slot) { return slot * (THREADS / LANES) + thread_index() / LANES; }
+INLINE int column_of(int c) { return (c / IN_A_UNIT * LANES + lane()) * IN_A_UNIT + c % IN_A_UNIT; }
+
+INLINE real pooled_sum(real own) { return block_sum(lane() ? 0 : own, (real *)shared_memory()); }
+INLINE real pooled_largest(real own) { return block_largest(own, (real *)shared_memory()); }
+INLINE bool pooled_any(mask own) { return own; } /* which follows from sums that all threads have */
+
+INLINE void move_row(held_row *row, scalar *stored, int count, bool storing) {
+    UNROLLED_FOR (int c = 0; c < HELD; c += IN_A_UNIT) {
+        scalar *near = row->entries + c, *far = stored + column_of(c);
+        if (column_of(c) + IN_A_UNIT <= count)
+            copy_unit((char *)(storing ? far : near), (char *)(storing ? near : far), 16);
+        else
+            UNROLLED_FOR (int e = 0; e < IN_A_UNIT - 1; e++)
+                if (column_of(c) + e < count) *(storing ? far + e : near + e) = storing ? near[e] : far[e];
+    }
 }
 
-/* Over the threads that share this one's column. */
-INLINE scalar column_sum(scalar own) {
-    scalar *sums = shared_column() + SLOTS * GROUPS + thread_index() % PANEL;
-    UNROLLED_FOR (int distance = PANEL; distance < WARP; distance *= 2)
-        own = added(own, scalar_butterfly(own, distance));
-    if (thread_index() % WARP < PANEL) sums[thread_index() / WARP * PANEL] = own;
+/* From column k, which is column c of lane `owner`. Gives each thread its rows of v, with the zeros and
+ * the 1. */
+INLINE reflector share_reflector(const held_row *held, int k, int c, int owner, scalar *v) {
+    UNROLLED_FOR (int s = 0; s < SLOTS; s++) v[s] = shuffle(held[s].entries[c], owner, LANES);
+    if (row_of(0) == k && lane() == 0) shared()->alpha = v[0];
+    v[0] = choose(row_of(0) > k, v[0], scalar_of(0));
+    const view x = make_view(v, 1, 0);
+    real squares = squares_of(x, SLOTS);
+    UNROLLED_FOR (int distance = LANES; distance < WARP; distance *= 2)
+        squares += butterfly(squares, distance);
+    if (thread_index() % WARP == 0) shared()->squares[thread_index() / WARP] = squares;
     barrier();
-    own = sums[0];
-    UNROLLED_FOR (int warp = 1; warp < WARPS; warp++) own = added(own, sums[warp * PANEL]);
-    return own;
+    real sums[4] = {0};
+    UNROLLED_FOR (int warp = 0; warp < WARPS; warp++) sums[warp % 4] += shared()->squares[warp];
+    const reflector h = reflector_given(shared()->alpha, sums[0] + sums[1] + (sums[2] + sums[3]), x, SLOTS);
+    UNROLLED_FOR (int s = 0; s < SLOTS; s++) v[s] = multiplied(v[s], h.by.factor);
+    v[0] = choose(row_of(0) == k, scalar_of(1), v[0]);
+    return h;
+}
+
+/* A -= conj(tau) v vᴴ A, in the columns after k. None is held before `first`. */
+INLINE void reflect_later_columns(held_row *held, int k, int first, const scalar *v, scalar tau) {
+    scalar products[HELD] = {0};
+    UNROLLED_FROM (c, first, HELD)
+        UNROLLED_FOR (int s = 0; s < SLOTS; s++)
+            products[c] = plus_inner(products[c], v[s], held[s].entries[c]);
+    const int summed = spread_totals(products, HELD, LANES);
+    if (thread_index() % WARP < PANEL)
+        shared()->products[thread_index() / WARP][summed * LANES + lane()] = products[0];
+    barrier();
+    scalar sums[2] = {0};
+    UNROLLED_FOR (int warp = 0; warp < WARPS; warp++)
+        sums[warp % 2] = added(sums[warp % 2], shared()->products[warp][thread_index() % PANEL]);
+    const scalar weights = choose(column_of(thread_index() % PANEL / LANES) > k,
+                                  multiplied(conjugated(tau), added(sums[0], sums[1])), scalar_of(0));
+    UNROLLED_FROM (c, first, HELD) {
+        const scalar weight = shuffle(weights, c * LANES + lane(), PANEL);
+        UNROLLED_FOR (int s = 0; s < SLOTS; s++)
+            held[s].entries[c] = minus_product(held[s].entries[c], v[s], weight);
+    }
 }
 
 INLINE void run(const qr_panel *job, i64 block) {
-    const batch_shape *batch = &job->part.batch;
-    const view a = view_of(batch, &job->h.v, job->part.first + block);
-    const int rows = job->h.rows, count = job->h.count, j = thread_index() % PANEL;
-    scalar held[MAX(SLOTS, 1)];
-    reflector own = {0};
+    const view a = view_of(&job->part.batch, &job->h.v, job->part.first + block);
+    const view tau = view_of(&job->part.batch, &job->h.tau, job->part.first + block);
+    const int rows = job->h.rows, count = job->h.count;
+    held_row held[SLOTS] = {0};
     UNROLLED_FOR (int s = 0; s < SLOTS; s++)
-        held[s] = j < count && row_of(s) < rows ? *at(a, row_of(s), j) : scalar_of(0);
-    ROLLED_FOR (int k = 0; k < count; k++) {
-        const view v = SLOTS ? make_view(shared_column(), 1, 0) : from(a, 0, k);
-        if (j == k)
-            UNROLLED_FOR (int s = 0; s < SLOTS; s++) *at(v, row_of(s), 0) = held[s];
-        barrier();
-        const reflector h = make_reflector(from(v, k, 0), rows - k);
-        const bool follows = j > k && j < count;
-        scalar sums[RUN] = {0};
-        if (j == k) own = h;
-        if (follows)
-            FOR_EACH_SLOT (s, rows) {
-                scalar *sum = sums + (SLOTS ? s % RUN : 0);
-                *sum = plus_inner(*sum, reflector_entry(v, k, s), SLOTS ? held[s] : *at(a, row_of(s), j));
+        if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), 0), count, false);
+    UNROLLED_FOR (int first = 0; first < HELD; first += IN_A_UNIT)
+        ROLLED_FOR (int owner = 0; owner < LANES; owner++)
+            UNROLLED_FOR (int e = 0; e < IN_A_UNIT; e++) {
+                const int c = first + e, k = first * LANES + owner * IN_A_UNIT + e;
+                if (k >= count) continue;
+                scalar v[SLOTS];
+                const reflector h = share_reflector(held, k, c, owner, v);
+                if (thread_index() == 0) *at(tau, k, 0) = h.tau;
+                reflect_later_columns(held, k, first, v, h.tau);
+                v[0] = choose(row_of(0) > k, v[0], row_of(0) == k ? from_real(h.beta) : held[0].entries[c]);
+                UNROLLED_FOR (int s = 0; s < SLOTS; s++)
+                    held[s].entries[c] = choose(lane() == owner, v[s], held[s].entries[c]);
             }
-        const scalar weight = multiplied(conjugated(h.tau),
-                                         column_sum(added(added(sums[0], sums[1]), added(sums[2], sums[3]))));
-        if (follows)
-            FOR_EACH_SLOT (s, rows) {
-                scalar *entry = SLOTS ? held + s : at(a, row_of(s), j);
-                *entry = minus_product(*entry, reflector_entry(v, k, s), weight);
-            }
-        barrier();
-    }
-    if (j >= count) return;
     UNROLLED_FOR (int s = 0; s < SLOTS; s++)
-        if (row_of(s) < rows && row_of(s) != j)
-            *at(a, row_of(s), j) = row_of(s) > j ? divided(held[s], own.by) : held[s];
-    if (thread_index() < PANEL) {
-        *at(a, j, j) = from_real(own.beta);
-        *at(view_of(batch, &job->h.tau, job->part.first + block), j, 0) = own.tau;
-    }
+        if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), 0), count, true);
 }
 
 ENTRY(run, qr_panel)

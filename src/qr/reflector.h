@@ -31,12 +31,15 @@ INLINE real rescaled_squares(view x, int length, scalar alpha, mask extreme, sca
 
 /* `x` is this thread's share of the column, which it leaves multiplied by `by.scale`. A NaN or an Inf
    anywhere makes beta one. */
-INLINE reflector reflector_for(scalar alpha, view x, int length) {
-    real squares = pooled_sum(squares_of(x, length));
+INLINE reflector reflector_given(scalar alpha, real squares, view x, int length) {
     const mask extreme = (squares < LEAST_SQUARE) | (plus_square(squares, alpha) > MOST_SQUARE);
     scaling applied = {real_of(1), real_of(1)};
     if (pooled_any(extreme)) squares = rescaled_squares(x, length, alpha, extreme, &applied);
     return reflector_from(alpha, squares, applied);
+}
+
+INLINE reflector reflector_for(scalar alpha, view x, int length) {
+    return reflector_given(alpha, pooled_sum(squares_of(x, length)), x, length);
 }
 
 /* Turns w = Vᴴ c into the weights for which `count` reflectors take c to c - V w: H(0) H(1) ... c or, with

@@ -38,10 +38,14 @@ INLINE position patch_of(int warp) {
     return p;
 }
 
+INLINE int depth_of(const syrk_job *job, share s) {
+    return SPANNED && s.matrix % job->spans == job->spans - 1 ? job->last_k : job->k;
+}
+
 INLINE share share_of(const syrk_job *job, i64 block) {
     const int n = PATCHES == 1 && !GRIDDED ? PATCH : job->n, side = GRIDDED ? CEIL_DIV(n, TILE) : 1;
     const int team = thread_index() / TEAM;
-    const i64 item = block * TEAMS + team, matrix = item / triangle_count(side);
+    const i64 item = block * TEAMS + team, matrix = (SPANNED ? job->first : 0) + item / triangle_count(side);
     const share s = {MIN(matrix, job->batch.count - 1), TEAMS > 1 && matrix >= job->batch.count ? 0 : n,
                      times(triangle_position(item % triangle_count(side), side), TILE),
                      times(patch_of(thread_index() % TEAM / WARP), PATCH),
@@ -114,10 +118,11 @@ INLINE void add_chunk(fragment *sums, share s, char *chunk, int depth) {
 }
 
 INLINE void add_products(const syrk_job *job, share s, fragment *sums) {
-    const int k = STREAMED ? job->k : DEPTH;
+    const int k = STREAMED ? depth_of(job, s) : DEPTH;
+    const int longest = SPANNED ? job->k : k; /* which all of a block's teams wait out */
     int arriving = 0;
     if (k > 0) fetch_chunk(job, s, s.memory, 0, MIN(k, DEPTH));
-    ROLLED_FOR (int first = 0; first < k; first += DEPTH) {
+    ROLLED_FOR (int first = 0; first < longest; first += DEPTH) {
         char *arrived = s.memory + arriving;
         const int next = first + DEPTH;
         await_fetches();

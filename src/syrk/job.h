@@ -20,7 +20,16 @@ typedef struct {
     int tile;       /* on a CPU, the side of the tiles that share out a result */
     bool conjugate; /* the product is A Aᴴ's conjugate */
     double alpha[2], beta[2];
+    /* A GPU may split A's columns into spans, which are then the batch's last dimension, and take the batch
+       in parts, each from `first` to the batch's count. */
+    int spans, last_k;
+    i64 first;
 } syrk_job;
+
+typedef struct {
+    syrk_job whole;
+    operand products; /* an n×n matrix for each span */
+} spanned_job;
 
 typedef struct {
     int row, column;

@@ -51,12 +51,22 @@ static syrk_gpu_plan plan_tiles(const gpu_device *gpu, shoal_type type, tile_sha
                            MIN(blocks, gpu->shared_bytes / (teams * team_bytes(t, depth, size))), depth, t};
 }
 
-syrk_gpu_plan plan_syrk_for_gpu(const gpu_device *gpu, shoal_type type, int n, int k) {
+int plan_span(const gpu_device *gpu, int n, int k) {
+    enum { SHORTEST = 1024, FEWEST = 4 };
+    const i64 spans =
+        MIN(k / MAX(SHORTEST, 16 * (i64)n), 4 * (i64)gpu->processors / triangle_count(CEIL_DIV(n, 64)));
+    return spans < FEWEST ? k : (int)ROUND_UP(CEIL_DIV(k, spans), 32);
+}
+
+syrk_gpu_plan plan_syrk_for_gpu(const gpu_device *gpu, shoal_type type, int n, int k, i64 matrices) {
     const i64 elements = (i64)n * MAX(n, k), words = type_size(type) / 4;
     if (elements <= MOST_IN_A_LANE / words) {
         const occupancy blocks = lane_blocks(gpu, (int)(elements * words));
         return (syrk_gpu_plan){true, blocks.threads, blocks.resident_blocks, .depth = MAX(k, 1)};
     }
+    /* Smaller tiles spread a small batch, and add the same products in the same order. */
+    if (n > 64 && matrices * triangle_count(CEIL_DIV(n, 64)) < 2 * (i64)gpu->processors)
+        return plan_tiles(gpu, type, (tile_shape){MOST_ROWS, 16, 2}, n, k);
     const tile_shape *shape = is_complex(type) ? complex_shapes : real_shapes;
     while (n > shape->rows) shape++;
     syrk_gpu_plan plan = plan_tiles(gpu, type, *shape, n, k);

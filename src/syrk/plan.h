@@ -10,7 +10,10 @@ typedef struct {
 } syrk_gpu_plan;
 
 /* It does not depend on the batch or the layouts, so that those cannot change a matrix's bits. */
-syrk_gpu_plan plan_syrk_for_gpu(const gpu_device *gpu, shoal_type type, int n, int k);
+/* The columns in a span, or k if they are too few to split. It changes bits, so the batch has no say. */
+int plan_span(const gpu_device *gpu, int n, int k);
+
+syrk_gpu_plan plan_syrk_for_gpu(const gpu_device *gpu, shoal_type type, int n, int k, i64 matrices);
 
 typedef struct {
     bool in_lanes;

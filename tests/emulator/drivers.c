@@ -1,8 +1,8 @@
 /* The test library's GPU drivers, whose device memory is the host's.
 
    emu32 and emu64 run kernels, with NVIDIA's and AMD's warps and shared memory and with tiny grids. Their
-   device 1 runs threads in reverse order. nvrtc:80 and nvrtc:90 only compile kernels,
-   for that architecture. */
+   device 1 runs threads in reverse order, and device 2 takes even small matrices to a mock of cuSOLVER.
+   nvrtc:80 and nvrtc:90 only compile kernels, for that architecture. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -17,6 +17,7 @@
 #include "device/compiler.h"
 #include "device/gpu.h"
 #include "emulator/fibers.h"
+#include "emulator/mock_cusolver.h"
 
 #define SANITIZERS "-fsanitize=address,undefined"
 
@@ -27,6 +28,7 @@ static shoal_status open_emu32(gpu_device *gpu) {
     gpu->shared_bytes = 227 << 10;
     gpu->most_blocks = 3;
     gpu->most_threads = INT64_MAX;
+    gpu->cusolver_rows = gpu->ordinal == 2 ? 2 : 0;
     return SHOAL_OK;
 }
 
@@ -173,7 +175,11 @@ static shoal_status wait_for(const gpu_device *gpu, void *stream) {
 static int locate(const void *memory) { return (void)memory, ANYWHERE; }
 static bool is_capturing(void *stream) { return (void)stream, false; }
 
-#define HOST_MEMORY allocate, release, copy, wait_for, locate, is_capturing
+static shoal_status visit(const gpu_device *gpu, void (*work)(void *state), void *state) {
+    return (void)gpu, work(state), SHOAL_OK;
+}
+
+#define HOST_MEMORY allocate, release, copy, wait_for, locate, is_capturing, open_mock_cusolver, visit
 static const gpu_driver emu32 = {"emu32", open_emu32, describe_host_compiler, compile, load,
                                  launch,  HOST_MEMORY};
 static const gpu_driver emu64 = {"emu64", open_emu64, describe_host_compiler, compile, load,

@@ -28,6 +28,8 @@ INLINE int butterfly_word(int word, int distance) {
     return current_block->shuffle(word, thread_index() ^ distance);
 }
 
+INLINE void warp_barrier(void) { butterfly_word(0, 1); }
+
 INLINE bool any_in_warp(bool value) {
     int seen = value;
     for (int distance = 1; distance < WARP; distance *= 2) seen |= butterfly_word(seen, distance);
