@@ -81,7 +81,7 @@ def test_tall_lu_at_any_scale_and_with_bad_matrices(backend, routed):
 
 def test_qr_at_any_scale_and_with_bad_matrices(backend, routed):
     for dtype in types(backend, C64):
-        a = spoiled(normal((routed(600, 8000), 24), dtype))
+        a = spoiled(normal(routed((600, 60), (8000, 24)), dtype))
         (q, r), info = shoal.qr(a, return_info=True)
         assert list(info) == [0, 0, 0, -1, -1]
         assert passes(accuracy.qr_ratios, a[:3], q[:3], r[:3])

@@ -13,6 +13,7 @@ INLINE tile_memory memory_plan(void) { return tile_memory_of(PATCH, STAGES, KEEP
 typedef struct {
     view left, right;
     int rows, columns, depth;
+    int blank; /* so many of left's last columns are not read, and stand for zeros */
 } factors;
 
 typedef struct {
@@ -64,7 +65,7 @@ INLINE void fetch_factor(view to, int side, view source, int rows, int depth, in
 
 INLINE void fetch_chunk(factors f, int first) {
     if (first < f.depth) {
-        fetch_factor(chunk_at(first).left, TILE, from(f.left, 0, first), f.rows, f.depth - first,
+        fetch_factor(chunk_at(first).left, TILE, from(f.left, 0, first), f.rows, f.depth - f.blank - first,
                      LEFT_LAYOUT);
         fetch_factor(chunk_at(first).right, WIDTH, from(f.right, 0, first), f.columns, f.depth - first,
                      RIGHT_LAYOUT);

@@ -22,7 +22,7 @@ INLINE void run(const copy_job *job, i64 block) {
             fetch_unit((char *)(square + i * (SIDE + 1) + j), (const char *)at(source, top + i, left + j),
                        ELEMENT_BYTES);
         else
-            square[i * (SIDE + 1) + j] = one_if(region == DIAGONAL);
+            square[i * (SIDE + 1) + j] = one_if(region == DIAGONAL && !(job->regions & NO_ONES));
     }
     await_fetches();
     FOR_BY_4 (int line = thread_index() / SIDE; line < SIDE; line += THREADS / SIDE) {

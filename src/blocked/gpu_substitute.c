@@ -14,7 +14,7 @@ INLINE void run(const substitute_job *job, i64 block) {
         const int known = BACKWARD ? k + width : zeros;
         const view x = from(view_of(batch, &job->x, index), top, 0),
                    t = from(view_of(batch, &job->t, index), k, 0);
-        const factors f = {from(x, 0, known), from(t, 0, known), rows, width, (BACKWARD ? n : k) - known};
+        const factors f = {from(x, 0, known), from(t, 0, known), rows, width, (BACKWARD ? n : k) - known, 0};
         fetch_triangle(from(t, 0, k), width);
         stage_difference(picked_from(picked_of(batch, &job->b, index), top, k), f);
         const int own = thread_index();

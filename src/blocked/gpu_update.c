@@ -8,8 +8,11 @@ INLINE void run(const update_job *job, i64 block) {
     const i64 top = block / across % down * TILE, left = block % across * WIDTH;
     if (job->lower && left >= top + TILE) return;
     const factors f = {from(view_of(batch, &job->a, index), top, 0),
-                       from(view_of(batch, &job->b, index), left, 0), (int)MIN(job->rows - top, TILE),
-                       (int)MIN(job->columns - left, WIDTH), job->depth};
+                       from(view_of(batch, &job->b, index), left, 0),
+                       (int)MIN(job->rows - top, TILE),
+                       (int)MIN(job->columns - left, WIDTH),
+                       job->depth,
+                       0};
     stage_difference(picked_from(picked_of(batch, &job->c, index), top, left), f);
     barrier();
     store_tile(picked_from(picked_of(batch, &job->d, index), top, left), f.rows, f.columns);

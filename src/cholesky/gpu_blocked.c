@@ -41,7 +41,7 @@ INLINE void run(const cholesky_window *job, i64 block) {
         ROLLED_FOR (int top = k; top < n; top += TILE) {
             const view a = view_of(&job->part.batch, &job->a, index),
                        l = view_of(&job->part.batch, &job->l, index);
-            const factors f = {from(l, top, 0), from(l, k, 0), MIN(n - top, TILE), MIN(n - k, WIDTH), k};
+            const factors f = {from(l, top, 0), from(l, k, 0), MIN(n - top, TILE), MIN(n - k, WIDTH), k, 0};
             const int own_rows = top == k ? WIDTH : 0;
             stage_difference(unpicked(from(a, top, k)), f);
             barrier();

@@ -27,7 +27,7 @@ INLINE void project(factors f) {
     start_chunks(f);
     ROLLED_FOR (int first = 0; first < f.depth; first += DEPTH) {
         const chunk c = next_reflecting_chunk(f, first);
-        add_chunk(sums, c, f.rows);
+        if (first < f.depth - f.blank) add_chunk(sums, c, f.rows);
         if (wanted) add_steps(gram, form, from(c.right, top, 0), from(c.right, left, 0), DEPTH);
     }
     stage_sums(sums, false);
@@ -66,8 +66,11 @@ INLINE void run(const reflect_job *job, i64 block) {
         const int k = BACKWARD ? (count - 1) / WIDTH * WIDTH - turn : turn, width = MIN(count - k, WIDTH);
         const int start = job->identity ? MAX(left, k) : left;
         const factors f = {transposed(from(view_of(batch, &job->c, index), k, start)),
-                           transposed(from(view_of(batch, &job->h.v, index), k, k)), end - start, width,
-                           job->h.rows - k};
+                           transposed(from(view_of(batch, &job->h.v, index), k, k)),
+                           end - start,
+                           width,
+                           job->h.rows - k,
+                           turn ? 0 : job->blank_rows};
         if (thread_index() < WIDTH) {
             const int r = turn_of(thread_index());
             const scalar tau = r < width ? *at(view_of(batch, &job->h.tau, index), k + r, 0) : scalar_of(0);

@@ -15,5 +15,7 @@ typedef struct {
     operand c;
     int columns;
     bool adjoint;
-    bool identity; /* C starts so, and then H(k) changes no column before k */
+    bool identity;  /* C starts so, and then H(k) changes no column before k */
+    int blank_rows; /* without either, so many of C's last rows stand for zeros. No reflector starts in them
+                     */
 } reflect_job;
