@@ -13,7 +13,7 @@ static const struct {
     int rows[2];
     int most_matrices;
 } thresholds[ROUTINES] = {[GETRF] = {{24, 12}, 32}, [POTRF] = {{8, 8}, 1}, [GEQRF] = {{12, 10}, 32},
-                          [ORGQR] = {{8, 8}, 3},    [SYEVD] = {{3, 2}, 1}, [SYEVD_VALUES] = {{3, 2}, 1}};
+                          [ORGQR] = {{8, 8}, 3},    [SYEVD] = {{6, 2}, 1},  [SYEVD_VALUES] = {{6, 2}, 1}};
 
 extern int tune[16];
 static bool is_faster(const blocked_run *whole, const route *r) {
@@ -112,17 +112,26 @@ typedef struct {
     void *state;
 } routed;
 
+/* As cudaMalloc's memory is. Which of its kernels cuSOLVER takes, and so the bits, may depend on that. */
+enum { ALIGNMENT = 256 };
+
+static void align(const batch_part *part, operand *room) {
+    room->data += -(size_t)matrix_at(&part->batch, room, part->first) % ALIGNMENT;
+}
+
 static shoal_status run_one(const blocked_run *run, void *state) {
     const routed *each = state;
+    align(&run->part, &each->route->workspace);
+    align(&run->part, &each->route->a);
     transpose_operand(&each->route->a);
     return each->function(run, each->state);
 }
 
 shoal_status run_routed(const blocked_run *whole, route *r, const room *rooms, int count,
                         part_function *function, void *state) {
-    enum { OWN_ROOMS = 4, MOST_ROOMS = 8, ALIGNMENT = 256 };
-    room all[MOST_ROOMS] = {{&r->workspace, ROUND_UP((i64)r->device_bytes + 1, ALIGNMENT), 0, 1},
-                            {&r->a, widest(r), leading_of(r), type_size(whole->type)},
+    enum { OWN_ROOMS = 4, MOST_ROOMS = 8 };
+    room all[MOST_ROOMS] = {{&r->workspace, (i64)r->device_bytes + ALIGNMENT, 0, 1},
+                            {&r->a, widest(r) + 2, leading_of(r), type_size(whole->type)},
                             {&r->vector, 2 * (i64)MIN(r->rows, r->columns), 0,
                              r->routines & 1 << GETRF ? (int)sizeof(i64) : type_size(whole->type)},
                             {&r->info, 1, 0, sizeof(int)}};
