@@ -38,7 +38,7 @@ function(shoal_library target)
   target_compile_options(${target}_options INTERFACE -Wall -Wextra -ffp-contract=off -fno-math-errno)
 
   add_library(${target} SHARED ${SHOAL_HOST_SOURCES} ${ARGN})
-  target_include_directories(${target} PUBLIC "${PROJECT_SOURCE_DIR}/include")
+  target_include_directories(${target} PUBLIC "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>")
   target_link_libraries(${target} PRIVATE ${target}_options shoal_sources OpenMP::OpenMP_C Threads::Threads
                                           "${SHOAL_OPENBLAS}" ${CMAKE_DL_LIBS} m)
   foreach(set IN LISTS SHOAL_INSTRUCTION_SETS)

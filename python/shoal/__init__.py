@@ -23,6 +23,7 @@ from shoal._lu import (
     slogdet,
     solve_triangular,
 )
+from shoal._precompile import precompile
 from shoal._qr import QRResult, geqrf, orgqr, qr, ungqr
 from shoal._solve import solve
 from shoal._svd import LstsqResult, SVDResult, lstsq, pinv, svd, svdvals
@@ -52,6 +53,7 @@ __all__ = [
     "orgqr",
     "pinv",
     "pivots_to_permutation",
+    "precompile",
     "qr",
     "random",
     "slogdet",

@@ -3,6 +3,7 @@
 import ctypes
 import importlib.util
 import itertools
+import os
 import struct
 import weakref
 from collections.abc import Callable, Sequence
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 MAX_DIMS = 8
+TEXT_BYTES = 8192
 MOST_OPTIONS, MOST_ARRAYS = 4, 8
 TYPE_NAMES = (
     *("float32", "float64", "complex64", "complex128", "int32", "int64"),
@@ -127,11 +129,14 @@ def load(path: Path) -> ctypes.CDLL:
     loaded.shoal_close.restype = loaded.shoal_random_key.restype = None
     loaded.shoal_random_key.argtypes = (c_int64, c_void_p)
     loaded.shoal_operation_named.argtypes = (c_char_p, c_size_t)
+    loaded.shoal_cache_folder.argtypes = (c_char_p, c_size_t)
     loaded.shoal_open.argtypes = (c_char_p, POINTER(c_void_p))
     after_context: dict[str, list[type]] = {
         "close": [],
         "device": [],
+        "describe": [c_char_p, c_size_t],
         "set_stream": [c_void_p],
+        "set_compile_only": [c_int],
         "set_threads": [c_int],
         "set_pivot_base": [c_int],
         "set_allocator": [Allocator],
@@ -206,6 +211,11 @@ class Context:
     def call(self, function: str, *arguments: object) -> None:
         self.check(getattr(self.library, "shoal_" + function)(self.handle, *arguments))
 
+    def describe(self) -> str:
+        text = ctypes.create_string_buffer(TEXT_BYTES)
+        self.call("describe", text, TEXT_BYTES)
+        return os.fsdecode(text.value)
+
     def use_allocator(self, allocate: Callable[[int], int | None], release: Callable[[int], object]) -> None:
         self._allocator = Allocator(
             Allocate(lambda _state, size, _stream: allocate(size)),
@@ -216,6 +226,12 @@ class Context:
 
 def version() -> str:
     return str(library.shoal_version().decode())
+
+
+def cache_folder() -> str:
+    path = ctypes.create_string_buffer(TEXT_BYTES)
+    Context("cpu").check(library.shoal_cache_folder(path, TEXT_BYTES))
+    return os.fsdecode(path.value)
 
 
 def devices() -> list[str]:

@@ -142,7 +142,7 @@ shoal_status run_routed(const blocked_run *whole, route *r, const room *rooms, i
 shoal_status call_routine(const blocked_run *run, const route *r, routine which) {
     const shoal_context *context = run->context;
     const batch_part *part = &run->part;
-    if (context->measured) return SHOAL_OK;
+    if (runs_nothing(context)) return SHOAL_OK;
     request q = {r,
                  which,
                  run->type,

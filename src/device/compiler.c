@@ -75,6 +75,9 @@ shoal_status open_hiprtc(const char *runtime, int major, int release, const char
 }
 
 static shoal_status report(const compiler *c, void *program, int result, const char *target) {
+    if (result == COMPILER_INVALID_OPTION) /* and all releases know the other options */
+        return fail(SHOAL_UNAVAILABLE, "%.*s does not know this GPU, %s: install a newer one",
+                    (int)strcspn(c->identity, "-") - 1, c->identity, target);
     size_t size = 0;
     char *log = program && c->api->log_size(program, &size) == 0 ? calloc(size + 1, 1) : NULL;
     if (log) c->api->log(program, log);

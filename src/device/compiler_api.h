@@ -2,7 +2,7 @@
 #pragma once
 #include "device/library.h"
 
-enum { COMPILER_OUT_OF_MEMORY = 1 };
+enum { COMPILER_OUT_OF_MEMORY = 1, COMPILER_INVALID_OPTION = 5 };
 
 typedef struct {
     const char *(*error_string)(int result);

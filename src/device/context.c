@@ -8,12 +8,13 @@
 const char *shoal_version(void) { return SHOAL_VERSION; }
 
 shoal_status check_context(const shoal_context *context) {
-    return context ? SHOAL_OK : fail(SHOAL_INVALID_ARGUMENT, "context is null");
+    if (!context) return fail(SHOAL_INVALID_ARGUMENT, "context is null");
+    return context->gpu ? check_not_inherited() : SHOAL_OK;
 }
 
 shoal_status check_residence(const shoal_context *context, const char *name, const void *data) {
     const gpu_device *gpu = context->gpu ? context->gpu : some_open_gpu();
-    if (!gpu || context->measured) return SHOAL_OK;
+    if (!gpu || runs_nothing(context)) return SHOAL_OK;
     const int owner = gpu->driver->locate(data);
     if (owner == ANYWHERE || owner == (context->gpu ? gpu->ordinal : ON_HOST)) return SHOAL_OK;
     if (owner != ON_HOST)
@@ -53,6 +54,13 @@ shoal_status shoal_set_stream(shoal_context *context, void *stream) {
     TRY(reported_by("set_stream", check_context(context)));
     if (stream && !context->gpu) return fail(SHOAL_INVALID_ARGUMENT, "set_stream: the CPU has no streams");
     context->stream = stream;
+    return SHOAL_OK;
+}
+
+shoal_status shoal_set_compile_only(shoal_context *context, int on) {
+    TRY(reported_by("set_compile_only", check_context(context)));
+    if (on && !context->gpu) return fail(SHOAL_INVALID_ARGUMENT, "set_compile_only: the CPU compiles nothing");
+    context->compiles_only = on;
     return SHOAL_OK;
 }
 

@@ -8,7 +8,10 @@ struct shoal_context {
     shoal_allocator allocator;
     int threads, pivot_base;
     size_t *measured; /* if set, a GPU call only raises this to the scratch that it would take */
+    bool compiles_only;
 };
+
+INLINE bool runs_nothing(const shoal_context *context) { return context->measured || context->compiles_only; }
 
 shoal_status check_context(const shoal_context *context);
 

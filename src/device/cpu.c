@@ -32,6 +32,7 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
 
 int cpu_build(shoal_type type) { return 4 * MIN((int)chosen, BUILT_SETS - 1) + (int)type - SHOAL_F32; }
 int cpu_lanes(shoal_type type) { return (16 << chosen) / type_size(real_type(type)); }
+const char *cpu_instructions(void) { return (const char *[]){"baseline", "avx2", "avx512"}[chosen]; }
 
 /* Lanes need a batch that fills them and, as matrices grow, that still leaves every core a group. */
 bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, int largest_side) {

@@ -24,6 +24,7 @@ enum { BUILT_SETS = 1 };
 /* Which of CPU_BUILDS suits this processor, and how many matrices its vectors hold. */
 int cpu_build(shoal_type type);
 int cpu_lanes(shoal_type type);
+const char *cpu_instructions(void);
 
 /* Whether a factorisation is faster in lanes than a matrix at a time, given the largest real square that
    gains from them. Up to 8×8 it is always, so that the batch cannot change a matrix's bits. */

@@ -51,5 +51,6 @@ static const library_symbol cuda_symbols[] = {
     {"cuMemFreeAsync", &cu.common.release},
     {"cuMemcpyAsync", &cu.copy},
     {"cuStreamSynchronize", &cu.common.synchronize},
+    {"cuCtxSynchronize", &cu.common.synchronize_device},
     {"cuPointerGetAttributes", &cu.pointer_attributes},
 };

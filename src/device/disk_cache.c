@@ -10,6 +10,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/error.h"
+#include "device/disk_trim.h"
 #include "device/hash.h"
 
 enum { NAME_BYTES = 64, LARGEST_FILE = 64 << 20 };
@@ -44,6 +46,16 @@ static int open_folder(void) {
     if (folder < 0 || is_private(folder, &status)) return folder;
     close(folder);
     return -1;
+}
+
+shoal_status find_cache(char *path, size_t size) {
+    char whole[PATH_MAX];
+    if (!folder_path(whole)) return fail(SHOAL_UNAVAILABLE, "set SHOAL_CACHE_DIR or HOME to a folder");
+    snprintf(path, size, "%s", whole);
+    const int folder = open_folder();
+    if (folder < 0) return fail(SHOAL_UNAVAILABLE, "%s is not a folder that only this user can write to", whole);
+    close(folder);
+    return SHOAL_OK;
 }
 
 static void name_file(const char *key, char *name) {
@@ -82,6 +94,7 @@ bool read_cached(const char *key, binary *code) {
     close(folder);
     if (file < 0) return false;
     const bool found = read_file(file, key, code);
+    if (found) futimens(file, NULL); /* trimming spares those that were used last */
     close(file);
     return found;
 }
@@ -106,5 +119,6 @@ void write_cached(const char *key, binary code) {
         if (close(file) != 0 || !written || renameat(folder, draft, folder, name) != 0)
             unlinkat(folder, draft, 0);
     }
+    trim_cache(folder);
     close(folder);
 }

@@ -4,3 +4,6 @@
 
 bool read_cached(const char *key, binary *code);
 void write_cached(const char *key, binary code);
+
+/* Gives the folder, which it makes if need be. */
+shoal_status find_cache(char *path, size_t size);

@@ -11,6 +11,20 @@
 static pthread_mutex_t opening = PTHREAD_MUTEX_INITIALIZER;
 static gpu_device *_Atomic opened;
 
+/* Neither a driver's state nor a lock that another thread held survives a fork. */
+static _Atomic bool was_tried;
+static bool is_inherited;
+
+static void note_fork(void) { is_inherited = was_tried; }
+
+__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+
+shoal_status check_not_inherited(void) {
+    return is_inherited ? fail(SHOAL_UNAVAILABLE, "a GPU cannot be used after a fork from a process that had opened one; start "
+                                                  "the child with \"spawn\", or fork first")
+                        : SHOAL_OK;
+}
+
 static shoal_status find_or_open(const gpu_driver *driver, int ordinal, gpu_device **result) {
     for (*result = opened; *result; *result = (*result)->next)
         if ((*result)->driver == driver && (*result)->ordinal == ordinal) return SHOAL_OK;
@@ -32,6 +46,8 @@ shoal_status open_gpu(const char *name, gpu_device **gpu) {
     for (const gpu_driver *const *driver = gpu_drivers; *driver; driver++) {
         if (strlen((*driver)->name) != length || strncmp((*driver)->name, name, length) != 0) continue;
         if (digits == 0 || digits > 6 || number[digits]) break;
+        TRY(check_not_inherited());
+        was_tried = true;
         pthread_mutex_lock(&opening);
         const shoal_status status = find_or_open(*driver, (int)strtol(number, NULL, 10), gpu);
         pthread_mutex_unlock(&opening);

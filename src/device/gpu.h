@@ -28,6 +28,11 @@ typedef struct {
     size_t size;
 } binary;
 
+typedef struct {
+    void *function, *module;
+    void *code; /* a copy that the driver needs until the kernel is unloaded, and that is then freed; or NULL */
+} loaded_kernel;
+
 /* What `locate` says of memory that no one GPU owns. */
 enum { ON_HOST = -1, ANYWHERE = -2 };
 
@@ -39,7 +44,9 @@ struct gpu_driver {
     /* Names the compiler and its options: with the target and the source, all that decides a binary. */
     shoal_status (*describe_compiler)(const char **description);
     shoal_status (*compile)(const gpu_device *gpu, const char *source, binary *result);
-    shoal_status (*load)(const gpu_device *gpu, binary code, int shared_bytes, void **function);
+    shoal_status (*load)(const gpu_device *gpu, binary code, int shared_bytes, loaded_kernel *kernel);
+    shoal_status (*wait_for_all)(const gpu_device *gpu); /* its streams, as unloading requires */
+    void (*unload)(const gpu_device *gpu, void *module);
     shoal_status (*launch)(const gpu_device *gpu, void *stream, void *function, int blocks, int threads,
                            int shared_bytes, void **parameters);
 
@@ -59,6 +66,9 @@ struct gpu_driver {
 /* Ends in NULL. The first is the default. */
 extern const gpu_driver *const gpu_drivers[];
 extern const gpu_driver cuda_driver, hip_driver;
+
+/* Fails in the forked child of a process that had opened a GPU. */
+shoal_status check_not_inherited(void);
 
 /* `name` is "driver" or "driver:ordinal". */
 shoal_status open_gpu(const char *name, gpu_device **gpu);

@@ -94,13 +94,13 @@ static shoal_status hip_describe_compiler(const char **description) {
                        runtime_version % RELEASES_IN_A_MAJOR, description);
 }
 
-/* HIP does not promise to copy a kernel's code, so this keeps a copy for as long as the kernel: for good. */
-static shoal_status hip_load(const gpu_device *gpu, binary code, int shared_bytes, void **function) {
+/* HIP does not promise to copy a kernel's code. */
+static shoal_status hip_load(const gpu_device *gpu, binary code, int shared_bytes, loaded_kernel *kernel) {
     const binary kept = {malloc(code.size), code.size};
     if (!kept.data) return fail(SHOAL_OUT_OF_MEMORY, "no memory for a kernel");
     memcpy(kept.data, code.data, code.size);
-    const shoal_status status = vendor_load(gpu, kept, shared_bytes, function);
-    if (status != SHOAL_OK) free(kept.data);
+    const shoal_status status = vendor_load(gpu, kept, shared_bytes, kernel);
+    if (status == SHOAL_OK) kernel->code = kept.data; else free(kept.data);
     return status;
 }
 
@@ -122,6 +122,8 @@ const gpu_driver hip_driver = {
     .describe_compiler = hip_describe_compiler,
     .compile = hiprtc_compile,
     .load = hip_load,
+    .wait_for_all = vendor_wait_for_all,
+    .unload = vendor_unload,
     .launch = vendor_launch,
     .allocate = vendor_allocate,
     .release = vendor_release,

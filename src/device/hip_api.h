@@ -59,5 +59,6 @@ static const library_symbol hip_symbols[] = {
     {"hipFreeAsync", &hip.common.release},
     {"hipMemcpyAsync", &hip.copy},
     {"hipStreamSynchronize", &hip.common.synchronize},
+    {"hipDeviceSynchronize", &hip.common.synchronize_device},
     {"hipPointerGetAttributes", &hip.describe_memory},
 };

@@ -6,16 +6,18 @@
 
 shoal_status launch(const shoal_context *context, const kernel_spec *spec, const void *job, i64 blocks) {
     const gpu_device *gpu = context->gpu;
-    void *function = NULL;
+    cached_kernel *kernel = NULL;
     if (context->measured) return SHOAL_OK;
-    TRY(find_kernel(gpu, spec, &function));
+    TRY(take_kernel(context, spec, &kernel));
     const i64 grid = MIN(gpu->most_blocks, gpu->most_threads / spec->threads);
-    for (i64 first = 0; first < blocks; first += grid) {
+    shoal_status status = SHOAL_OK;
+    for (i64 first = 0; status == SHOAL_OK && first < blocks && !context->compiles_only; first += grid) {
         void *parameters[] = {(void *)job, &first};
-        TRY(gpu->driver->launch(gpu, context->stream, function, (int)MIN(grid, blocks - first), spec->threads,
-                                spec->shared_bytes, parameters));
+        status = gpu->driver->launch(gpu, context->stream, function_of(kernel), (int)MIN(grid, blocks - first), spec->threads,
+                                spec->shared_bytes, parameters);
     }
-    return SHOAL_OK;
+    put_back_kernel(kernel);
+    return status;
 }
 
 shoal_status launch_crew(const shoal_context *context, const kernel_spec *spec, const void *job, i64 matrices,

@@ -54,9 +54,10 @@ shoal_status shoal_wait(shoal_context *context) { return reported_by("wait", wai
 
 shoal_status acquire_scratch(const shoal_context *context, size_t bytes, void **scratch) {
     const shoal_allocator *own = &context->allocator;
-    if (context->measured) {
-        *context->measured = MAX(*context->measured, bytes);
-        *scratch = context->measured; /* no kernel runs, so any address serves */
+    if (runs_nothing(context)) {
+        static _Alignas(256) char anywhere; /* only its alignment can choose a kernel */
+        if (context->measured) *context->measured = MAX(*context->measured, bytes);
+        *scratch = &anywhere;
         return SHOAL_OK;
     }
     if (!own->allocate || bytes == 0) return allocate(context, bytes, scratch);
@@ -67,7 +68,7 @@ shoal_status acquire_scratch(const shoal_context *context, size_t bytes, void **
 
 shoal_status release_scratch(const shoal_context *context, void *scratch, size_t bytes) {
     const shoal_allocator *own = &context->allocator;
-    if (context->measured) return SHOAL_OK;
+    if (runs_nothing(context)) return SHOAL_OK;
     if (!own->release || !scratch) return release(context, scratch);
     own->release(own->state, scratch, bytes, context->stream);
     return SHOAL_OK;

@@ -66,16 +66,27 @@ shoal_status create_pool(gpu_device *gpu) {
     return leave(on, result, "create a memory pool");
 }
 
-shoal_status vendor_load(const gpu_device *gpu, binary code, int shared_bytes, void **function) {
+shoal_status vendor_load(const gpu_device *gpu, binary code, int shared_bytes, loaded_kernel *kernel) {
     visit on;
     TRY(enter(gpu, &on));
-    void *module = NULL;
+    void *module = NULL, *function = NULL;
     int result = on.api->load_module(&module, code.data);
-    if (!result) result = on.api->function(function, module, "kernel");
-    if (!result && on.vendor->allow_shared_bytes)
-        result = on.vendor->allow_shared_bytes(*function, shared_bytes);
+    if (!result) result = on.api->function(&function, module, "kernel");
+    if (!result && on.vendor->allow_shared_bytes) result = on.vendor->allow_shared_bytes(function, shared_bytes);
     if (result && module) on.api->unload_module(module);
+    if (!result) *kernel = (loaded_kernel){function, module, NULL};
     return leave(on, result, "load a kernel");
+}
+
+shoal_status vendor_wait_for_all(const gpu_device *gpu) {
+    visit on;
+    TRY(enter(gpu, &on));
+    return leave(on, on.api->synchronize_device(), "finish its work");
+}
+
+void vendor_unload(const gpu_device *gpu, void *module) {
+    visit on;
+    if (enter(gpu, &on) == SHOAL_OK) leave(on, on.api->unload_module(module), "unload a kernel");
 }
 
 shoal_status vendor_launch(const gpu_device *gpu, void *stream, void *function, int blocks, int threads,

@@ -27,7 +27,9 @@ shoal_status check_ordinal(const gpu_device *gpu);
 shoal_status read_facts(const gpu_device *gpu, int device, const device_fact *facts, int count);
 shoal_status create_pool(gpu_device *gpu);
 
-shoal_status vendor_load(const gpu_device *gpu, binary code, int shared_bytes, void **function);
+shoal_status vendor_load(const gpu_device *gpu, binary code, int shared_bytes, loaded_kernel *kernel);
+shoal_status vendor_wait_for_all(const gpu_device *gpu);
+void vendor_unload(const gpu_device *gpu, void *module);
 shoal_status vendor_launch(const gpu_device *gpu, void *stream, void *function, int blocks, int threads,
                            int shared_bytes, void **parameters);
 shoal_status vendor_allocate(const gpu_device *gpu, void *stream, size_t bytes, void **memory);

@@ -37,4 +37,5 @@ typedef struct {
     int (*allocate)(void **memory, size_t bytes, void *pool, void *stream);
     int (*release)(void *memory, void *stream);
     int (*synchronize)(void *stream);
+    int (*synchronize_device)(void);
 } vendor_api;

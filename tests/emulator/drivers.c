@@ -2,7 +2,7 @@
 
    emu32 and emu64 run kernels, with NVIDIA's and AMD's warps and shared memory and with tiny grids. Their
    device 1 runs threads in reverse order, and device 2 takes even small matrices to a mock of cuSOLVER.
-   nvrtc:80 and nvrtc:90 only compile kernels, for that architecture. */
+   nvrtc:80 and nvrtc:90 only compile kernels, for that architecture. idle:N neither compiles nor runs them. */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -16,8 +16,12 @@
 #include "core/error.h"
 #include "device/compiler.h"
 #include "device/gpu.h"
+#include "emulator/faults.h"
 #include "emulator/fibers.h"
 #include "emulator/mock_cusolver.h"
+
+/* The driver's major version, which tests may change. */
+__attribute__((visibility("default"))) int emulated_cuda = 13;
 
 #define SANITIZERS "-fsanitize=address,undefined"
 
@@ -49,12 +53,35 @@ static shoal_status open_nvrtc_target(gpu_device *gpu) {
     return SHOAL_OK;
 }
 
+static shoal_status open_idle(gpu_device *gpu) {
+    open_emu32(gpu);
+    gpu->processors = 132;
+    gpu->most_blocks = INT32_MAX;
+    gpu->cusolver_rows = 0;
+    return SHOAL_OK;
+}
+
+static shoal_status describe_no_compiler(const char **description) { return *description = "none", SHOAL_OK; }
+
+static shoal_status injected(const char *doing) {
+    return is_faulty_now() ? fail(SHOAL_DEVICE_ERROR, "the emulator was told to fail to %s", doing) : SHOAL_OK;
+}
+
+static shoal_status pretend_to_compile(const gpu_device *gpu, const char *source, binary *result) {
+    (void)gpu;
+    TRY(injected("compile"));
+    *result = (binary){malloc(strlen(source)), strlen(source)};
+    if (!result->data) return fail(SHOAL_OUT_OF_MEMORY, "no memory for a binary");
+    memcpy(result->data, source, result->size);
+    return SHOAL_OK;
+}
+
 static shoal_status describe_host_compiler(const char **description) {
     *description = HOST_COMPILER " " SANITIZERS " " __DATE__ " " __TIME__;
     return SHOAL_OK;
 }
 
-static shoal_status describe_nvrtc(const char **description) { return open_nvrtc(13, description); }
+static shoal_status describe_nvrtc(const char **description) { return open_nvrtc(emulated_cuda, description); }
 
 /* A file with no name on disk, which a child process can reach by `path`. */
 static int memory_file(const void *data, size_t size, char path[64]) {
@@ -103,14 +130,17 @@ static shoal_status compile(const gpu_device *gpu, const char *source, binary *r
 }
 
 static shoal_status check_shared_bytes(const gpu_device *gpu, binary code, int shared_bytes,
-                                       void **function) {
+                                       loaded_kernel *kernel) {
     (void)code;
-    *function = (void *)gpu;
-    return shared_bytes <= gpu->shared_bytes ? SHOAL_OK : fail(SHOAL_DEVICE_ERROR, "too much shared memory");
+    TRY(injected("load"));
+    if (shared_bytes > gpu->shared_bytes) return fail(SHOAL_DEVICE_ERROR, "too much shared memory");
+    *kernel = (loaded_kernel){.function = (void *)gpu};
+    emulated_modules++;
+    return SHOAL_OK;
 }
 
-static shoal_status load(const gpu_device *gpu, binary code, int shared_bytes, void **function) {
-    TRY(check_shared_bytes(gpu, code, shared_bytes, function));
+static shoal_status load(const gpu_device *gpu, binary code, int shared_bytes, loaded_kernel *kernel) {
+    TRY(check_shared_bytes(gpu, code, shared_bytes, kernel));
     char path[] =
         "/tmp/shoal-kernel-XXXXXX"; /* the linker takes a path that it has seen for the same library */
     const int file = mkstemp(path);
@@ -118,8 +148,16 @@ static shoal_status load(const gpu_device *gpu, binary code, int shared_bytes, v
     close(file);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     unlink(path);
-    *function = library ? dlsym(library, "kernel") : NULL;
-    return *function ? SHOAL_OK : fail(SHOAL_DEVICE_ERROR, "%s", dlerror());
+    *kernel = (loaded_kernel){library ? dlsym(library, "kernel") : NULL, library, NULL};
+    return kernel->function ? SHOAL_OK : fail(SHOAL_DEVICE_ERROR, "%s", dlerror());
+}
+
+static shoal_status wait_for_all(const gpu_device *gpu) { return (void)gpu, SHOAL_OK; }
+
+static void unload(const gpu_device *gpu, void *module) {
+    (void)gpu;
+    if (module) dlclose(module);
+    emulated_modules--;
 }
 
 static shoal_status check_grid(const gpu_device *gpu, void *stream, void *function, int blocks, int threads,
@@ -128,7 +166,7 @@ static shoal_status check_grid(const gpu_device *gpu, void *stream, void *functi
     if (blocks < 1 || blocks > gpu->most_blocks || (i64)blocks * threads > gpu->most_threads ||
         threads > 1024 || threads % gpu->warp)
         return fail(SHOAL_DEVICE_ERROR, "a grid of %d blocks of %d threads is not allowed", blocks, threads);
-    return SHOAL_OK;
+    return injected("launch");
 }
 
 static shoal_status launch(const gpu_device *gpu, void *stream, void *function, int blocks, int threads,
@@ -137,6 +175,7 @@ static shoal_status launch(const gpu_device *gpu, void *stream, void *function, 
     TRY(check_grid(gpu, stream, function, blocks, threads, shared_bytes, parameters));
     const block_shape shape = {(emulated_kernel *)function, threads, gpu->warp, gpu->ordinal == 1};
     char *shared = malloc(MAX(shared_bytes, 1));
+    if (!shared) return fail(SHOAL_OUT_OF_MEMORY, "no shared memory");
     bool done = true;
     pthread_mutex_lock(&running);
     for (int b = 0; b < blocks && done; b++) {
@@ -153,13 +192,15 @@ static shoal_status allocate(const gpu_device *gpu, void *stream, size_t bytes, 
     (void)gpu, (void)stream;
     *memory = malloc(bytes);
     if (!*memory) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %zu bytes", bytes);
-    memset(*memory, 0xff, bytes);
+    if (gpu->driver->launch == launch) memset(*memory, 0xff, bytes);
+    emulated_allocations++;
     return SHOAL_OK;
 }
 
 static shoal_status release(const gpu_device *gpu, void *stream, void *memory) {
     (void)gpu, (void)stream;
     free(memory);
+    emulated_allocations--;
     return SHOAL_OK;
 }
 
@@ -173,18 +214,20 @@ static shoal_status wait_for(const gpu_device *gpu, void *stream) {
     return (void)gpu, (void)stream, SHOAL_OK;
 }
 static int locate(const void *memory) { return (void)memory, ANYWHERE; }
-static bool is_capturing(void *stream) { return (void)stream, false; }
+static bool is_capturing(void *stream) { return (size_t)stream == CAPTURED_STREAM; }
 
 static shoal_status visit(const gpu_device *gpu, void (*work)(void *state), void *state) {
     return (void)gpu, work(state), SHOAL_OK;
 }
 
 #define HOST_MEMORY allocate, release, copy, wait_for, locate, is_capturing, open_mock_cusolver, visit
-static const gpu_driver emu32 = {"emu32", open_emu32, describe_host_compiler, compile, load,
+static const gpu_driver emu32 = {"emu32", open_emu32, describe_host_compiler, compile, load, wait_for_all, unload,
                                  launch,  HOST_MEMORY};
-static const gpu_driver emu64 = {"emu64", open_emu64, describe_host_compiler, compile, load,
+static const gpu_driver emu64 = {"emu64", open_emu64, describe_host_compiler, compile, load, wait_for_all, unload,
                                  launch,  HOST_MEMORY};
 static const gpu_driver nvrtc = {
-    "nvrtc", open_nvrtc_target, describe_nvrtc, nvrtc_compile, check_shared_bytes, check_grid, HOST_MEMORY};
+    "nvrtc", open_nvrtc_target, describe_nvrtc, nvrtc_compile, check_shared_bytes, wait_for_all, unload, check_grid, HOST_MEMORY};
+static const gpu_driver idle = {
+    "idle", open_idle, describe_no_compiler, pretend_to_compile, check_shared_bytes, wait_for_all, unload, check_grid, HOST_MEMORY};
 
-const gpu_driver *const gpu_drivers[] = {&emu32, &emu64, &nvrtc, NULL};
+const gpu_driver *const gpu_drivers[] = {&emu32, &emu64, &nvrtc, &idle, NULL};

@@ -1,10 +1,13 @@
 """One adapter for each kind of array. A framework's is imported only once one of its arrays is seen."""
 
 import importlib
+import os
 import sys
+import threading
 from functools import lru_cache
 
 from shoal._frameworks.base import Array, Framework, PointerFramework
+from shoal._frameworks.shapes import Placeholder
 
 ARRAY_CLASSES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
 adapters: dict[str, Framework] = {}
@@ -13,6 +16,8 @@ packages_of_classes: dict[object, str] = {}  # for the plain classes whose calls
 
 @lru_cache(maxsize=256)
 def _package_of(kind: type) -> str | None:
+    if kind is Placeholder:
+        return "shapes"
     for package, name in ARRAY_CLASSES.items():
         if package in sys.modules and issubclass(kind, getattr(sys.modules[package], name)):
             return package
@@ -26,9 +31,16 @@ def package_of(value: Array) -> str | None:
     return _package_of(value.__class__)
 
 
+# A child would wait for ever for a module that another of its parent's threads was importing.
+_importing = threading.RLock()
+os.register_at_fork(before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release)
+
+
 def adapter_for(package: str) -> Framework:
     if package not in adapters:
-        adapters[package] = importlib.import_module(f"shoal._frameworks.{package}").Adapter()
-        if isinstance(adapters[package], PointerFramework):
+        with _importing:
+            module = importlib.import_module(f"shoal._frameworks.{package}")
+        adapters[package] = module.Adapter()
+        if package in ARRAY_CLASSES and isinstance(adapters[package], PointerFramework):
             packages_of_classes[getattr(sys.modules[package], ARRAY_CLASSES[package])] = package
     return adapters[package]
