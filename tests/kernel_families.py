@@ -48,6 +48,8 @@ FAMILIES = {
     "svd with a side in blocks and one in teams": lambda matrices: shoal.lstsq(
         matrices(3000, 8), matrices(3000, 1)
     ),
+    "eigh spread over blocks": lambda matrices: shoal.eigvalsh(matrices(530)[0]),
+    "svd spread over blocks": lambda matrices: shoal.svdvals(matrices(330)[0]),
     "svd in blocks": lambda matrices: shoal.svdvals(matrices(250)),
     "svd of tall matrices": lambda matrices: shoal.svdvals(matrices(60, 4)),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),

@@ -1,20 +1,14 @@
 /* A block multiplies a vector by a matrix of aligned columns in global memory, reading it once. A lane has a
-   unit of rows, and a warp some columns at a time. ROWS is the room of a step's vectors on chip, or 0. */
+   unit of rows, and a warp some columns at a time. */
 #pragma once
-#include "blocked/reduction.h"
-#include "kernel/team.h"
-#include "kernel/view.h"
+#include "blocked/step_vectors.h"
 
-enum { WARPS = THREADS / WARP, IN_A_UNIT = 16 / ELEMENT_BYTES, BAND = WARP * IN_A_UNIT, AT_ONCE = 8 };
-
-typedef struct __attribute__((aligned(16))) {
-    scalar entries[IN_A_UNIT];
-} unit;
-
-INLINE scalar *step_vector(view a, int n, int which) {
-    return ROWS ? (scalar *)(shared_memory() + WARP_ROOM_BYTES + 16 * THREADS) + which * ROWS
-                : at(a, 0, (i64)n + TAU_COLUMN + 1 + which);
-}
+enum {
+    WARPS = THREADS / WARP,
+    BAND = WARP * IN_A_UNIT,
+    AT_ONCE = COLUMNS_OF_A_WARP,
+    WIDTH = WARPS * AT_ONCE
+};
 
 /* Adds the warp's total of dots[c] to totals[c], for c < count. Each exchange halves what a lane holds. */
 INLINE void add_totals(scalar *totals, scalar *dots, int count) {
@@ -80,7 +74,7 @@ INLINE void multiply_columns(view a, region r, product_kind kind, share *s, cons
 }
 
 INLINE void add_band_sums(region r, int band, unit sums, scalar *p) {
-    unit *partial = (unit *)(shared_memory() + WARP_ROOM_BYTES);
+    unit *partial = unit_of_each_thread();
     const int i = band + thread_index();
     partial[thread_index()] = sums;
     barrier();
@@ -94,21 +88,25 @@ INLINE void add_band_sums(region r, int band, unit sums, scalar *p) {
 }
 
 /* Adds the product with a region to p. Vectors are indexed as A is. Two panels follow a Hermitian matrix, and
-   the adjoints of their first `done` columns are taken too. Ends with a barrier. */
-INLINE void add_product(view a, region r, product_kind kind, int done, const scalar *v, scalar *p) {
-    enum { IN_A_SECTOR = 2 * IN_A_UNIT };
+   the adjoints of their first `done` columns are taken too. A product that goes `backward` starts with what
+   the last one left in cache. Ends with a barrier. */
+INLINE void add_product(view a, region r, product_kind kind, int done, bool backward, const scalar *v,
+                        scalar *p) {
     const int warp = same_in_warp(thread_index() / WARP);
-    ROLLED_FOR (int band = r.top / IN_A_SECTOR * IN_A_SECTOR; band < r.bottom; band += BAND) {
+    const int top = r.top / IN_A_SECTOR * IN_A_SECTOR, left = r.left + warp * AT_ONCE,
+              way = backward ? -1 : 1;
+    ROLLED_FOR (int band = backward ? last_turn(top, r.bottom, BAND) : top; band >= top && band < r.bottom;
+                band += way * BAND) {
         share s = {band + thread_index() % WARP * IN_A_UNIT, {{0}}, {{0}}};
         UNROLLED_FOR (int u = 0; u < IN_A_UNIT; u++)
             if (kind != CONJUGATED && s.first + u >= r.top && s.first + u < r.bottom)
                 s.v.entries[u] = v[s.first + u];
-        region own = {r.top, r.bottom, r.left + warp * AT_ONCE,
-                      kind == HERMITIAN ? MIN(band + BAND, r.right) : r.right};
-        ROLLED_FOR (; own.left < own.right; own.left += WARPS * AT_ONCE)
+        region own = {r.top, r.bottom, left, kind == HERMITIAN ? MIN(band + BAND, r.right) : r.right};
+        if (backward) own.left = last_turn(left, own.right, WIDTH);
+        ROLLED_FOR (; own.left >= left && own.left < own.right; own.left += way * WIDTH)
             multiply_columns(a, own, kind, &s, v, p);
         ROLLED_FOR (int j = (WARPS - 1 - warp) * AT_ONCE; kind == HERMITIAN && j < 2 * REDUCING_PANEL;
-                    j += WARPS * AT_ONCE) {
+                    j += WIDTH) {
             const region panel = {r.top, r.bottom, r.right + j,
                                   r.right + j / REDUCING_PANEL * REDUCING_PANEL + done};
             if (panel.left < panel.right) multiply_columns(a, panel, ADJOINT, &s, v, p);
@@ -116,21 +114,4 @@ INLINE void add_product(view a, region r, product_kind kind, int done, const sca
         if (kind != ADJOINT) add_band_sums(r, band, s.sums, p);
     }
     if (kind == ADJOINT) barrier();
-}
-
-/* sum - Σ x[t] y[t] for t < count, or with conj(y). Loads go in batches, with no branch between them to wait
- * at. */
-INLINE scalar minus_dot(scalar sum, view x, view y, int count, bool conjugate) {
-    enum { BATCH = MIN(4 * IN_A_UNIT, 8) };
-    ROLLED_FOR (int first = 0; first < count; first += BATCH) {
-        scalar xs[BATCH], ys[BATCH];
-        UNROLLED_FOR (int e = 0; e < BATCH; e++) {
-            xs[e] = *at(x, 0, MIN(first + e, count - 1));
-            ys[e] = *at(y, 0, MIN(first + e, count - 1));
-        }
-        UNROLLED_FOR (int e = 0; e < BATCH; e++)
-            sum = minus_product(sum, choose(first + e < count, xs[e], scalar_of(0)),
-                                conjugated_if(conjugate, ys[e]));
-    }
-    return sum;
 }

@@ -5,7 +5,7 @@
 #include "core/array.h"
 #include "core/error.h"
 
-enum { MOST_ON_CHIP = 256, MOST_THREADS = 256 };
+enum { MOST_ON_CHIP = 256, MOST_THREADS = 256, SPREAD_THREADS = 128 };
 
 /* The fewest warps that are nearly full of matrices' columns. */
 static int threads_on_chip(const gpu_device *gpu, int n, i64 bytes) {
@@ -25,15 +25,27 @@ divider divider_for(const gpu_device *gpu, shoal_type type, int n, int batch_dim
     const int threads = on_chip ? threads_on_chip(gpu, n, bytes) : MOST_THREADS * (n > MOST_THREADS ? 2 : 1),
               teams = on_chip ? threads / n : 1;
     const int registers = n > 32 ? 56 + merge_chunk(n) * number_bytes / 4 : 32 + 6 * number_bytes;
-    const kernel_spec spec = {
-        "divide/gpu_divide.c",
-        threads,
-        on_chip ? (int)(teams * bytes) : 0,
-        on_chip ? blocks_that_fit(registers, threads / gpu->warp) : 2 * MOST_THREADS / threads,
+    const kernel_spec spec = {"divide/gpu_divide.c",
+                              threads,
+                              on_chip ? (int)(teams * bytes) : 0,
+                              on_chip ? blocks_that_fit(registers, threads / gpu->warp)
+                                      : 2 * MOST_THREADS / threads,
+                              batch_dims,
+                              {{"TYPE", (int)type},
+                               {"ROWS", on_chip ? n : 0},
+                               {"SINGULAR", singular},
+                               {"SETS", sets},
+                               {"SPREAD", false}}};
+    const kernel_spec spread = {
+        spec.file,
+        SPREAD_THREADS,
+        0,
+        2 * MOST_THREADS / SPREAD_THREADS,
         batch_dims,
-        {{"TYPE", (int)type}, {"ROWS", on_chip ? n : 0}, {"SINGULAR", singular}, {"SETS", sets}}};
-    return (divider){spec, teams,    on_chip ? 0 : own_vectors_at(n, singular, sets, sets, number_bytes),
-                     type, singular, sets};
+        {{"TYPE", (int)type}, {"ROWS", 0}, {"SINGULAR", singular}, {"SETS", sets}, {"SPREAD", true}}};
+    return (divider){
+        spec, spread,   teams, on_chip ? 0 : own_vectors_at(n, singular, sets, sets, number_bytes),
+        type, singular, sets};
 }
 
 /* A half of a part's vectors so far, times its rows of the part's own. */
@@ -63,9 +75,27 @@ static shoal_status multiply_half(const blocked_run *run, const divider *d, cons
     return update(run, plan_of(run, n / 2), product, false);
 }
 
+static shoal_status launch_phases(const shoal_context *context, const divider *d, divide_job job, int first,
+                                  int last) {
+    for (job.phase = first; job.phase <= last; job.phase++)
+        TRY(launch(context, &d->spread, &job, job.count * CEIL_DIV(job.n, SPREAD_THREADS)));
+    return SHOAL_OK;
+}
+
+/* Up to the job's level. */
+static shoal_status launch_levels(const shoal_context *context, const divider *d, divide_job job) {
+    if (!d->scratch_bytes || job.count > context->gpu->processors / 2)
+        return launch(context, &d->spec, &job, CEIL_DIV(job.count, d->teams));
+    job.phase_level = job.continues ? job.level : deepest_level(job.n) - 1;
+    if (!job.continues) TRY(launch_phases(context, d, job, TAKE_DIAGONALS, SOLVE_LEAVES));
+    for (; job.phase_level >= job.level; job.phase_level--)
+        TRY(launch_phases(context, d, job, SET_TERMS, job.phase_level ? MERGE_VECTORS : STORE_VALUES));
+    return SHOAL_OK;
+}
+
 shoal_status launch_divider(const shoal_context *context, const divider *d, const divide_job *job) {
     enum { WIDEST_IN_THE_KERNEL = 96 };
-    if (!d->scratch_bytes || !d->sets) return launch(context, &d->spec, job, CEIL_DIV(job->count, d->teams));
+    if (!d->scratch_bytes || !d->sets) return launch_levels(context, d, *job);
     const int sets = MIN(d->sets, LENGTH(job->vectors));
     const blocked_run run = {context, real_type(d->type), {job->batch, job->first, job->count}};
     const blocked_run typed = {context, d->type, run.part};
@@ -76,7 +106,7 @@ shoal_status launch_divider(const shoal_context *context, const divider *d, cons
     divide_job levels = *job;
     while (job->n >> (levels.level + 1) > WIDEST_IN_THE_KERNEL) levels.level++;
     for (; levels.level >= 0; levels.level--, levels.continues = true) {
-        TRY(launch(context, &d->spec, &levels, job->count));
+        TRY(launch_levels(context, d, levels));
         for (int set = 0; set < sets; set++)
             for (int half = 0; half < 2 << levels.level; half++)
                 TRY(multiply_half(&run, d, &levels, set, half));

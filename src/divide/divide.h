@@ -5,8 +5,9 @@
 
 typedef struct {
     kernel_spec spec;
-    int teams;         /* matrices in a block */
-    i64 scratch_bytes; /* for each matrix */
+    kernel_spec spread; /* off chip, for parts too small to fill the GPU. It gives the same bits */
+    int teams;          /* matrices in a block */
+    i64 scratch_bytes;  /* for each matrix */
     shoal_type type;
     bool singular;
     int sets;

@@ -1,6 +1,7 @@
 /* GPU kernel: divide and conquer, with a thread for each column. If ROWS is set, a block has as many matrices
    as fit its threads, on chip. Otherwise it has one of any size, in scratch, and its threads take turns at
-   the columns. SETS is how many of the right and left vectors are wanted. */
+   the columns, unless those are SPREAD over several blocks. SETS is how many of the right and left vectors
+   are wanted. */
 #include "divide/job.h"
 #include "divide/leaf.h"
 #include "divide/merge.h"
@@ -45,8 +46,10 @@ INLINE real *column_of(team t, real *vectors, int set, int j) {
 INLINE int *info_of(team t) { return (int *)array_of(t, STATUS); }
 INLINE real *kept_up(team t) { return array_of(t, STATUS) + 1; } /* from one launch to the next */
 
-/* A thread has one column on chip, which lets the compiler drop the loop. */
-INLINE int next_column(team t, int j) { return ROWS ? t.n : j + THREADS; }
+/* A thread has one column on chip or when spread, which lets the compiler drop the loop. */
+INLINE int next_column(team t, int j) { return ROWS || SPREAD ? t.n : j + THREADS; }
+
+INLINE bool is_due(team t, int phase) { return !SPREAD || t.job->phase == phase; }
 
 typedef struct {
     int start, count, left;
@@ -89,9 +92,8 @@ INLINE leaf leaf_of(const real *d, const real *e, real down, int n, span s, int 
                           j > top);
 }
 
-/* Solves the smallest parts, and gives what undoes their scaling. */
-INLINE real start_parts(team t, const real *diagonals, int level, bool non_finite) {
-    real *d = array_of(t, Z), *e = array_of(t, OWN), *sizes = array_of(t, EDGES), largest = 0;
+INLINE void take_diagonals(team t, const real *diagonals, bool non_finite) {
+    real *d = array_of(t, Z), *e = array_of(t, OWN), *sizes = array_of(t, EDGES);
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {
         d[j] = non_finite ? 0 : diagonals[j];
         e[j] = non_finite || j == t.n - 1 ? 0 : diagonals[t.n + j];
@@ -99,6 +101,12 @@ INLINE real start_parts(team t, const real *diagonals, int level, bool non_finit
     }
     if (t.first == 0) *info_of(t) = non_finite ? NOT_FINITE : 0;
     barrier();
+}
+
+/* Solves the smallest parts, and gives what undoes their scaling. */
+INLINE real solve_leaves(team t, int level) {
+    const real *d = array_of(t, Z), *e = array_of(t, OWN), *sizes = array_of(t, EDGES);
+    real largest = 0;
     FOR_BY_4 (int k = 0; k < t.n; k++) largest = larger(largest, sizes[k]);
     const scaling by = scaling_for(largest);
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {
@@ -116,8 +124,7 @@ INLINE real start_parts(team t, const real *diagonals, int level, bool non_finit
     return by.up;
 }
 
-/* The phases that find a level's values. */
-INLINE void solve_level(team t, int level) {
+INLINE void set_terms(team t, int level) {
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {
         const span s = span_of(t.n, level, j);
         const int row = s.start + s.left - 1;
@@ -125,12 +132,17 @@ INLINE void solve_level(team t, int level) {
         set_term(merge_of(t, s), j - s.start, between);
     }
     barrier();
+}
+
+INLINE void find_roots(team t, int level) {
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {
         const span s = span_of(t.n, level, j);
         if (!set_root(merge_of(t, s), j - s.start)) *info_of(t) = NO_CONVERGENCE;
     }
     barrier();
-    if (level == 0 && !SETS) return;
+}
+
+INLINE void correct_weights(team t, int level) {
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {
         const span s = span_of(t.n, level, j);
         correct_z(merge_of(t, s), j - s.start);
@@ -218,13 +230,30 @@ INLINE void merge_column(team t, int level, int j, bool present) {
     }
 }
 
+INLINE void merge_vectors(team t, int level) {
+    if (ROWS)
+        merge_column(t, level, MIN(t.first, ROWS - 1), t.first < ROWS);
+    else
+        ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) merge_column(t, level, j, true);
+    if (level) barrier();
+}
+
+INLINE team with_copies_exchanged(team t) {
+    real *newest = t.next_vectors;
+    t.next_vectors = t.vectors;
+    t.vectors = newest;
+    return t;
+}
+
 INLINE team team_of(const divide_job *job, i64 block) {
     const int n = ROWS ? ROWS : job->n, place = MIN(thread_index() / WIDTH, TEAMS - 1);
-    const i64 own = block * TEAMS + place,
+    const int blocks = SPREAD ? CEIL_DIV(n, THREADS) : 1,
+              first = (int)(block % blocks) * THREADS + thread_index() % WIDTH;
+    const i64 own = block / blocks * TEAMS + place,
               bytes = ROWS ? merge_bytes(n, SINGULAR, SETS, NUMBER_BYTES)
                            : own_vectors_at(n, SINGULAR, SETS, SETS, NUMBER_BYTES);
     const bool present = thread_index() < TEAMS * WIDTH && own < job->count;
-    team t = {job, job->first + MIN(own, job->count - 1), n, present ? thread_index() % WIDTH : n, 0, 0, 0};
+    team t = {job, job->first + MIN(own, job->count - 1), n, present ? first : n, 0, 0, 0};
     t.arrays = (real *)(ROWS ? shared_memory() + place * bytes : job->merges + own * bytes);
     t.vectors = array_of(t, merge_arrays(SINGULAR));
     t.next_vectors = ROWS ? t.vectors : column_of(t, t.vectors, SETS, 0);
@@ -242,40 +271,41 @@ INLINE void store_leaf(team t, int j) {
 /* Keeping poles from 0 may have raised a singular value of 0 by a few steps of their grid. */
 INLINE real final_value(real value) { return SINGULAR && value < EPS / 2 ? 0 : value + 0; }
 
-INLINE void run(const divide_job *job, i64 block) {
-    team t = team_of(job, block);
-    real *diagonals = (real *)job->diagonals + (t.index - job->first) * 2 * t.n;
-    const real outer_up = diagonals[2 * (i64)t.n - 1];
-    const int deepest = deepest_level(t.n), last = ROWS ? 0 : job->level;
-    const bool continues = !ROWS && job->continues;
-    const real inner_up =
-        continues ? *kept_up(t) : start_parts(t, diagonals, deepest, saw_non_finite(outer_up * 0));
-    if (last && !continues && t.first == 0) *kept_up(t) = inner_up;
-
-    FOR_EACH_LEVEL (int level = continues ? last : deepest - 1; level >= last; level--) {
-        solve_level(t, level);
-        if (level == 0 && !SETS) break;
-        if (ROWS)
-            merge_column(t, level, MIN(t.first, ROWS - 1), t.first < ROWS);
-        else
-            ROLLED_FOR (int j = t.first; j < t.n; j += THREADS) merge_column(t, level, j, true);
-        if (level) barrier();
-        real *newest = t.next_vectors;
-        t.next_vectors = t.vectors;
-        t.vectors = newest;
-    }
-    if (last) return;
+INLINE void store_values(team t, real *diagonals, real inner_up, real outer_up) {
+    const divide_job *job = t.job;
     const int info = *info_of(t);
     if (t.first == 0) store_info(&job->batch, &job->info, t.index, info);
     ROLLED_FOR (int j = t.first; j < t.n; j = next_column(t, j)) {
         const int place = place_of(t, j);
         const real value = info ? real_nan() : final_value(array_of(t, VALUES)[j]) * inner_up;
-        if (deepest == 0) store_leaf(t, j);
+        if (t.n <= 2) store_leaf(t, j);
         if (SINGULAR) diagonals[place] = value;
         if (job->values.data)
             *(real *)element_at(&job->batch, &job->values, t.index, place, 0) =
                 info ? value : value * outer_up;
     }
+}
+
+INLINE void run(const divide_job *job, i64 block) {
+    team t = team_of(job, block);
+    real *diagonals = (real *)job->diagonals + (t.index - job->first) * 2 * t.n;
+    const real outer_up = diagonals[2 * (i64)t.n - 1];
+    const int deepest = deepest_level(t.n), last = ROWS ? 0 : SPREAD ? job->phase_level : job->level;
+    const bool continues = !ROWS && job->continues, starts = !continues && is_due(t, SOLVE_LEAVES);
+    if (!continues && is_due(t, TAKE_DIAGONALS)) take_diagonals(t, diagonals, saw_non_finite(outer_up * 0));
+    const real inner_up = starts ? solve_leaves(t, deepest) : *kept_up(t);
+    if (!ROWS && starts && t.first == 0) *kept_up(t) = inner_up;
+
+    if (SPREAD && (deepest - 1 - last) % 2) t = with_copies_exchanged(t);
+    FOR_EACH_LEVEL (int level = continues || SPREAD ? last : deepest - 1; level >= last; level--) {
+        if (is_due(t, SET_TERMS)) set_terms(t, level);
+        if (is_due(t, FIND_ROOTS)) find_roots(t, level);
+        if (level == 0 && !SETS) break;
+        if (is_due(t, CORRECT_WEIGHTS)) correct_weights(t, level);
+        if (is_due(t, MERGE_VECTORS)) merge_vectors(t, level);
+        t = with_copies_exchanged(t);
+    }
+    if (last == 0 && is_due(t, STORE_VALUES)) store_values(t, diagonals, inner_up, outer_up);
 }
 
 ENTRY(run, divide_job)

@@ -5,6 +5,9 @@
 
 enum { RIGHT, LEFT }; /* eigenvectors are right vectors */
 
+/* Barriers or launches come between these. The middle four repeat at each level. */
+enum { TAKE_DIAGONALS, SOLVE_LEAVES, SET_TERMS, FIND_ROOTS, CORRECT_WEIGHTS, MERGE_VECTORS, STORE_VALUES };
+
 /* `diagonals` has 2 n reals for each matrix: its diagonal, the one beside that, and the factor that undoes
    its scaling, or NaN. Singular values replace the first, still scaled. `values` may have no data. */
 typedef struct {
@@ -18,6 +21,8 @@ typedef struct {
      */
     int level;
     bool continues; /* from the level below */
+    /* Where a matrix's columns are spread over blocks, a launch is one phase of one level. */
+    int phase, phase_level;
 } divide_job;
 
 /* At a level there are 2^level parts, of sizes that differ by one at most. Those of the deepest have one or

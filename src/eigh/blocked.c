@@ -1,31 +1,26 @@
 /* eigh by tridiagonal form, in a GPU's blocked steps. */
 #include "qr/blocked.h"
 
+#include "blocked/ends.h"
 #include "blocked/reduce.h"
 #include "blocked/rooms.h"
 #include "core/array.h"
 #include "core/error.h"
+#include "device/memory.h"
 #include "divide/divide.h"
 #include "eigh/run.h"
 
 typedef struct {
     eigh_job job;
+    reducer reducing;
     divider divide;
     operand columns, diagonals,
         merges; /* in scratch. The first has a row for each column of reducing_job's `a` */
 } blocked_eigh;
 
-static shoal_status fix_phases(const blocked_run *run, eigh_job *job) {
-    enum { THREADS = 64 };
-    const kernel_spec spec = {"eigh/gpu_phases.c",       THREADS, 0, 16, run->part.batch.dims,
-                              {{"TYPE", (int)run->type}}};
-    job->part = (relay){.first = run->part.first, run->part.count};
-    return launch(run->context, &spec, job, CEIL_DIV(run->part.count * job->form.n, THREADS));
-}
-
 static shoal_status run_part(const blocked_run *run, void *state) {
     blocked_eigh *e = state;
-    eigh_job *job = &e->job;
+    const eigh_job *job = &e->job;
     const batch_part *part = &run->part;
     const int n = job->form.n;
     const operand a = turned(e->columns);
@@ -39,22 +34,28 @@ static shoal_status run_part(const blocked_run *run, void *state) {
                                  matrix_at(&part->batch, &e->diagonals, part->first),
                                  .merges = matrix_at(&part->batch, &e->merges, part->first)};
     TRY(copy_regions(run, (copy_job){.to = in_order(a), job->a, n, n, BELOW | DIAGONAL}));
-    TRY(scale_each(run, (scale_job){.lines = e->columns, dividing.diagonals, n, n, true, job->conjugate}));
-    TRY(reduce(run, "eigh/gpu_reduce_blocked.c", (reducing_job){.a = a, dividing.diagonals, .rows = n, n},
-               true));
+    TRY(scale_matrices(run,
+                       (scale_job){.lines = e->columns, dividing.diagonals, n, n, true, job->conjugate}));
+    TRY(reduce(run, &e->reducing, "eigh/gpu_reduce_blocked.c", "eigh/gpu_reduce_spread.c",
+               (reducing_job){.a = a, dividing.diagonals, .rows = n, n}));
     TRY(launch_divider(run->context, &e->divide, &dividing));
     if (!job->form.vectors) return SHOAL_OK;
     const reflectors h = {operand_from(a, 1, 0), operand_from(a, 0, (i64)n + TAU_COLUMN), n - 1, n - 1};
     TRY(reflect(run, (reflect_job){.h = h, operand_from(job->vectors, 1, 0), .columns = n}));
-    return fix_phases(run, job);
+    return fix_signs(run, (sign_job){.vectors = job->vectors, n, .columns = n});
 }
 
 shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, const eigh_job *job) {
     const i64 n = job->form.n;
     blocked_eigh e = {*job, .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, false,
                                                   job->form.vectors)};
-    const room rooms[] = {{&e.columns, n + FURTHER_COLUMNS, MAX(n, 2 * REDUCING_PANEL), type_size(type)},
-                          {&e.diagonals, 2 * n, 0, type_size(real_type(type))},
-                          {&e.merges, MAX(e.divide.scratch_bytes, 1), 0, 1}};
+    const i64 bytes =
+        MIN(n * n, LARGE_SCRATCH_CAP) * type_size(type) + e.divide.scratch_bytes; /* or a little more */
+    e.reducing = reducer_for(context->gpu, type, job->form.n, job->form.n, true,
+                             part_within(scratch_cap(n), job->batch.count, bytes));
+    const room rooms[] = {
+        {&e.columns, n + e.reducing.further_columns, MAX(n, 2 * REDUCING_PANEL), type_size(type)},
+        {&e.diagonals, 2 * n, 0, type_size(real_type(type))},
+        {&e.merges, MAX(e.divide.scratch_bytes, 1), 0, 1}};
     return run_in_parts(context, type, &job->batch, n, rooms, LENGTH(rooms), run_part, &e);
 }

@@ -1,6 +1,8 @@
 /* Takes a batch through the kernels that the plan names, in parts whose scratch fits the cap. */
+#include "blocked/ends.h"
 #include "blocked/reduce.h"
 #include "blocked/rooms.h"
+#include "blocked/spread.h"
 #include "core/array.h"
 #include "core/error.h"
 #include "device/memory.h"
@@ -19,7 +21,9 @@ typedef struct {
     shoal_type type;
     svd_plan plan;
     svd_job job, tall;
+    reducer reducing;
     divider divide;
+    i64 most;      /* matrices in a part */
     int alignment; /* ALIGNED if rooms and parts start at multiples of 16 bytes, and otherwise 0 */
     char *rooms[ROOMS];
 } pipeline;
@@ -32,6 +36,11 @@ static bool keeps_sides(svd_form form) { return form.task > DECOMPOSE; }
 
 static blocked_run steps_of(const pipeline *p) {
     return (blocked_run){p->context, p->type, {p->job.batch, p->job.part.first, p->job.part.count}};
+}
+
+static shoal_status launch_shared(const pipeline *p, stage s, svd_job job, int blocks) {
+    job.part.blocks = blocks;
+    return launch(p->context, &s.spec, &job, job.part.count * blocks);
 }
 
 /* The caller's job, unless compressing has taken its place. */
@@ -59,7 +68,7 @@ static i64 room_bytes(const pipeline *p, int room) {
     if (p->plan.regime == LANE) return 0;
     if (room == MERGES) /* which first serves the blocked reduction */
         return MAX(p->divide.scratch_bytes,
-                   reduces_in_steps(p) ? (n + FURTHER_COLUMNS) * reducing_column_bytes(p) : 0);
+                   reduces_in_steps(p) ? (n + p->reducing.further_columns) * reducing_column_bytes(p) : 0);
     if (room == TALL) /* which later serves as the outer job's REFLECTORS */
         return p->plan.triangulates ? ((i64)p->tall.form.rows + REDUCING_ARRAYS) * tall_row_bytes(p) : 0;
     if (room == DIAGONALS) return 2 * n * type_size(real_type(p->type));
@@ -99,17 +108,29 @@ static operand real_vectors(const pipeline *p, int side) {
 /* Extends `job`'s side, and applies `h` to its rows from `top`. */
 static shoal_status extend_and_reflect(const pipeline *p, const svd_job *job, reflectors h, int top) {
     const blocked_run run = steps_of(p);
-    const int side = job->part.side;
-    if (side_rows(job->form, side) > job->form.n)
-        TRY(launch_stage(p->context, side_end_stage(p->type, job, false), job));
-    return reflect(&run, (reflect_job){.h = h,
-                                       operand_from(job->sides[side], top, 0),
-                                       .columns = side_columns(job->form, side)});
+    const int side = job->part.side, rows = side_rows(job->form, side),
+              columns = side_columns(job->form, side);
+    if (rows > job->form.n)
+        TRY(launch_shared(p, padding_stage(p->type, job), *job, blocks_to_share(&run, (i64)rows * columns)));
+    return reflect(&run, (reflect_job){.h = h, operand_from(job->sides[side], top, 0), .columns = columns});
 }
 
+/* W's columns lead, and U's follow them. */
 static shoal_status fix_phases(const pipeline *p, const svd_job *job) {
-    if (job->form.task != DECOMPOSE || job->form.n == 0) return SHOAL_OK;
-    return launch_stage(p->context, side_end_stage(p->type, job, true), job);
+    const svd_form form = job->form;
+    if (form.task != DECOMPOSE || form.n == 0) return SHOAL_OK;
+    const blocked_run run = steps_of(p);
+    const i64 size = type_size(p->type), n = form.n;
+    const int side = job->part.side;
+    const operand leaders =
+        in_scratch(&run.part, job->part.reflectors + (form.rows + (i64)LEADERS) * n * size, size, 0,
+                   reducing_elements(form.rows, n) * size);
+    return fix_signs(&run, (sign_job){.vectors = job->sides[side],
+                                      side_rows(form, side),
+                                      side_columns(form, side),
+                                      leaders,
+                                      form.n,
+                                      side == side_of_u(form)});
 }
 
 static shoal_status reflect_side(const pipeline *p) {
@@ -142,7 +163,7 @@ static shoal_status triangulate(pipeline *p) {
     p->tall.part.reflectors = p->rooms[TALL];
     p->job.a = h.v;
     TRY(copy_regions(&run, (copy_job){.to = in_order(h.v), p->tall.a, h.rows, h.count, WHOLE}));
-    TRY(scale_each(&run, (scale_job){.lines = h.v, p->rooms[DIAGONALS], h.rows, .length = h.count}));
+    TRY(scale_matrices(&run, (scale_job){.lines = h.v, p->rooms[DIAGONALS], h.rows, .length = h.count}));
     return factor_in_place(&run, h, h.count);
 }
 
@@ -159,10 +180,10 @@ static shoal_status bidiagonalise(const pipeline *p) {
     TRY(copy_regions(&run,
                      (copy_job){.to = in_order(a), job->a, rows, n, triangle ? DIAGONAL | ABOVE : WHOLE}));
     if (!triangle)
-        TRY(scale_each(&run, (scale_job){.lines = turned(a), p->rooms[DIAGONALS], n, .length = rows}));
+        TRY(scale_matrices(&run, (scale_job){.lines = turned(a), p->rooms[DIAGONALS], n, .length = rows}));
     const reducing_job panels = {
         .a = a, p->rooms[DIAGONALS], has_vectors(job->form) ? p->rooms[REFLECTORS] : NULL, rows, .n = n};
-    return reduce(&run, "svd/gpu_reduce_blocked.c", panels, false);
+    return reduce(&run, &p->reducing, "svd/gpu_reduce_blocked.c", "svd/gpu_reduce_spread.c", panels);
 }
 
 /* The long side is Q times R's. If the sign rule looks at any of its columns, it has to be applied anew. */
@@ -177,10 +198,27 @@ static shoal_status restore_long_side(pipeline *p) {
     return SHOAL_OK;
 }
 
+static shoal_status launch_solving(const pipeline *p, svd_job job) {
+    enum { LEAST_TO_SPREAD = 128 };
+    const gpu_device *gpu = p->context->gpu;
+    const blocked_run run = steps_of(p);
+    const bool spread = job.form.n >= LEAST_TO_SPREAD && p->most <= gpu->processors; /* which changes bits */
+    const stage s = solving_stage(gpu, p->type, &job, spread);
+    const int blocks = spread ? blocks_to_share(&run, (i64)job.form.rows * job.form.n) : 1;
+    if (!spread || job.form.task == PSEUDO_INVERT) return launch_shared(p, s, job, blocks);
+    svd_relay *part = &job.part;
+    do { /* even with no right-hand sides, for the rank */
+        for (part->phase = PROJECT; part->phase <= SUM_RESIDUALS; part->phase++)
+            TRY(launch_shared(p, s, job, part->phase == SUM_RESIDUALS ? 1 : blocks));
+        part->chunk_start += solving_width(job.form, s.spec.threads, true);
+    } while (part->chunk_start < job.right_hand_sides);
+    return SHOAL_OK;
+}
+
 static shoal_status solve(const pipeline *p, const svd_job *job) {
     const blocked_run run = steps_of(p);
     const int u = side_of_u(job->form), w = side_of_w(job->form), unknowns = side_rows(job->form, w);
-    TRY(launch_stage(p->context, solving_stage(p->context->gpu, p->type, job), job));
+    TRY(launch_solving(p, *job));
     if (!multiplies_in_tiles(job->form)) return SHOAL_OK;
     const update_job product = {.d = in_order(job->form.wide ? job->x : turned(job->x)),
                                 .a = job->sides[w],
@@ -221,7 +259,8 @@ static shoal_status decompose(pipeline *p) {
     return keeps_sides(form) ? solve(p, outer) : SHOAL_OK;
 }
 
-static shoal_status run_parts(pipeline *p, i64 most, char *scratch) {
+static shoal_status run_parts(pipeline *p, char *scratch) {
+    const i64 most = p->most;
     svd_relay *part = &p->job.part;
     for (int room = 0; room < ROOMS; scratch += most * room_bytes(p, room++)) p->rooms[room] = scratch;
     *part = (svd_relay){.compressed = {p->rooms[COMPRESSED], p->rooms[COMPRESSED + 1]},
@@ -238,6 +277,22 @@ static shoal_status run_parts(pipeline *p, i64 most, char *scratch) {
     return SHOAL_OK;
 }
 
+static i64 scratch_of_a_matrix(const pipeline *p) {
+    i64 bytes = 0;
+    for (int room = 0; room < ROOMS; room++) bytes += room_bytes(p, room);
+    return bytes;
+}
+
+/* A multiple of `grain`. A processor reduces one matrix at a time in steps, so it pays to give all as many.
+ */
+static i64 matrices_in_a_part(const pipeline *p, i64 each, int grain) {
+    const i64 cap = scratch_cap(p->tall.form.n), count = p->job.batch.count;
+    const i64 wave = ROUND_UP((i64)p->context->gpu->processors, grain), fitting = cap / MAX(each, 1);
+    if (p->plan.regime != LANE && reduces_in_steps(p) && wave <= fitting && fitting < count)
+        return wave * part_within(cap, CEIL_DIV(count, wave), wave * each);
+    return grain * part_within(cap, CEIL_DIV(count, grain), grain * each);
+}
+
 shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_job *job, svd_plan plan) {
     job->part.count = job->batch.count;
     if (plan.regime == LANE && !plan.compressing.threads)
@@ -251,17 +306,19 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
                                         has_vectors(job->form))};
     if (plan.compressing.threads) p.job.form = compressed_form(job->form);
     if (plan.triangulates) p.job.form = triangle_form(job->form);
-    i64 each = 0;
-    for (int room = 0; room < ROOMS; room++) each += room_bytes(&p, room);
+    /* The reducer's own columns can only make parts smaller. */
+    p.reducing =
+        reducer_for(context->gpu, type, p.job.form.rows, p.job.form.n, false,
+                    part_within(scratch_cap(job->form.n), job->batch.count, scratch_of_a_matrix(&p)));
+    const i64 each = scratch_of_a_matrix(&p);
     const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1; /* whole fours are multiples of 16 bytes */
     p.alignment = grain == 4 ? ALIGNED : 0;
     for (int side = 0; side < 2; side++) p.job.form.side_layouts[side] &= ~ALIGNED | p.alignment;
-    const i64 most =
-        grain * part_within(scratch_cap(job->form.n), CEIL_DIV(job->batch.count, grain), grain * each);
-    const i64 bytes = MAX(most * each, 16);
+    p.most = matrices_in_a_part(&p, each, grain);
+    const i64 bytes = MAX(p.most * each, 16);
     void *scratch = NULL;
     TRY(acquire_scratch(context, bytes, &scratch));
-    const shoal_status status = run_parts(&p, most, scratch);
+    const shoal_status status = run_parts(&p, scratch);
     const shoal_status released = release_scratch(context, scratch, bytes);
     return status == SHOAL_OK ? released : status;
 }

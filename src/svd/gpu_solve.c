@@ -1,5 +1,6 @@
 /* GPU kernel: a block makes a pseudo-inverse, or least-squares solutions, from a decomposition in scratch.
-   The reflectors' room is free by now, and holds Uᴴ B a few columns at a time. */
+   The reflectors' room is free by now, and holds Uᴴ B a few columns at a time. With SPREAD, several
+   blocks share the matrix, and each finds its rank and scalings for itself. */
 #include "kernel/block_walk.h"
 #include "kernel/team.h"
 #include "svd/rank.h"
@@ -11,7 +12,12 @@ typedef struct {
     const scalar *inverses; /* of the scaled values */
     scaling by;
     int equations, unknowns, n, rank;
+    int member, members; /* this block, among those that share the matrix */
 } decomposition;
+
+INLINE walk shared_walk(decomposition d, i64 rows, i64 columns) {
+    return start_team_walk(rows, columns, d.member * THREADS + thread_index(), d.members * THREADS);
+}
 
 /* How many lanes share each of `sums` long sums, so that the block is full. */
 INLINE int lanes_for(i64 sums) {
@@ -23,7 +29,7 @@ INLINE int lanes_for(i64 sums) {
 /* Some right-hand sides, which are read times `downs`. How their sums are shared out depends only on the
  * call. */
 typedef struct {
-    view b, c, x;
+    view b, c, rests, x;
     real *downs, *ups;
     int count, projecting_lanes, column_lanes;
 } chunk;
@@ -48,7 +54,8 @@ INLINE void choose_scalings(decomposition d, chunk s) {
 /* c = Uᴴ b, for the columns of U that count. */
 INLINE void project(decomposition d, chunk s) {
     const int lanes = s.projecting_lanes, lane = thread_index() % lanes;
-    ROLLED_FOR (i64 first = 0; first < (i64)d.n * s.count; first += THREADS / lanes) {
+    ROLLED_FOR (i64 first = d.member * (THREADS / lanes); first < (i64)d.n * s.count;
+                first += d.members * (THREADS / lanes)) {
         const i64 e = first + thread_index() / lanes;
         const int k = (int)(s.count == 1 ? e : e / s.count), j = (int)(e - (i64)k * s.count);
         scalar sum = scalar_of(0);
@@ -60,17 +67,25 @@ INLINE void project(decomposition d, chunk s) {
     barrier();
 }
 
-/* |b - U c|² */
+/* b - U c */
+INLINE scalar rest_at(decomposition d, chunk s, int i, int j) {
+    scalar rest = b_at(s, i, j);
+    FOR_BY_4 (int k = 0; k < d.n; k++) rest = minus_product(rest, *at(d.u, i, k), *at(s.c, k, j));
+    return rest;
+}
+
+INLINE void store_rests(decomposition d, chunk s) {
+    ROLLED_FOR (walk e = shared_walk(d, d.equations, s.count); walking(e); e = advanced(e))
+        *at(s.rests, e.row, e.column) = rest_at(d, s, (int)e.row, (int)e.column);
+}
+
 INLINE void store_residuals(decomposition d, chunk s, char *residuals, i64 step) {
     const int lanes = s.column_lanes, lane = thread_index() % lanes;
     ROLLED_FOR (int first = 0; first < s.count; first += THREADS / lanes) {
         const int j = first + thread_index() / lanes;
         real squares = 0;
-        ROLLED_FOR (int i = lane; j < s.count && i < d.equations; i += lanes) {
-            scalar rest = b_at(s, i, j);
-            FOR_BY_4 (int k = 0; k < d.n; k++) rest = minus_product(rest, *at(d.u, i, k), *at(s.c, k, j));
-            squares = plus_square(squares, rest);
-        }
+        ROLLED_FOR (int i = lane; j < s.count && i < d.equations; i += lanes)
+            squares = plus_square(squares, SPREAD ? *at(s.rests, i, j) : rest_at(d, s, i, j));
         squares = lanes_sum(squares, lanes) * residual_weight(d.rank, d.equations);
         if (j < s.count && lane == 0)
             *(real *)(residuals + j * step) = d.rank < 0 ? real_nan() : unscaled_residual(squares, s.ups[j]);
@@ -79,7 +94,7 @@ INLINE void store_residuals(decomposition d, chunk s, char *residuals, i64 step)
 
 /* x = conj(W) S⁻¹ c */
 INLINE void store_solutions(decomposition d, chunk s) {
-    ROLLED_FOR (walk e = start_walk(d.unknowns, s.count); walking(e); e = advanced(e)) {
+    ROLLED_FOR (walk e = shared_walk(d, d.unknowns, s.count); walking(e); e = advanced(e)) {
         scalar sum = scalar_of(0);
         FOR_BY_4 (int k = 0; k < d.n; k++)
             sum =
@@ -92,7 +107,7 @@ INLINE void store_solutions(decomposition d, chunk s) {
 
 /* conj(W S⁻¹ Uᵀ) */
 INLINE void store_inverse(decomposition d, view x) {
-    ROLLED_FOR (walk e = start_walk(d.unknowns, d.equations); walking(e); e = advanced(e)) {
+    ROLLED_FOR (walk e = shared_walk(d, d.unknowns, d.equations); walking(e); e = advanced(e)) {
         scalar sum = scalar_of(0);
         FOR_BY_4 (int k = 0; k < d.n; k++)
             sum = plus_product(sum, scaled(*at(d.w, e.row, k), real_part(d.inverses[k])),
@@ -105,19 +120,23 @@ INLINE void store_inverse(decomposition d, view x) {
 INLINE void prepare_factors(decomposition d) {
     const real half = power_of_two(exponent_of(d.by.down) / 2),
                rest = d.rank < 0 ? real_nan() : -d.by.down / half;
-    ROLLED_FOR (walk e = start_walk(d.n, d.unknowns); walking(e); e = advanced(e))
+    ROLLED_FOR (walk e = shared_walk(d, d.n, d.unknowns); walking(e); e = advanced(e))
         *at(d.w, e.column, e.row) =
             scaled(scaled(conjugated(*at(d.w, e.column, e.row)), real_part(d.inverses[e.row])), rest);
-    ROLLED_FOR (walk e = start_walk(d.n, d.equations); walking(e); e = advanced(e))
+    ROLLED_FOR (walk e = shared_walk(d, d.n, d.equations); walking(e); e = advanced(e))
         *at(d.u, e.column, e.row) = scaled(*at(d.u, e.column, e.row), half);
 }
 
+INLINE bool is_due(const svd_job *job, int phase) { return !SPREAD || job->part.phase == phase; }
+
 INLINE void run(const svd_job *job, i64 block) {
+    const int members = SPREAD ? job->part.blocks : 1;
+    const i64 place = block / members;
     const svd_form form = job->form;
     const int n = form.n, u = side_of_u(form), w = side_of_w(form);
-    const i64 index = job->part.first + block;
-    const reduced r = reduced_at(job, block, form.rows, n);
-    const real *values = diagonals_at(job, block, n);
+    const i64 index = job->part.first + place;
+    const reduced r = reduced_at(job, place, form.rows, n);
+    const real *values = diagonals_at(job, place, n);
     decomposition d = {view_of(&job->batch, &job->sides[u], index),
                        view_of(&job->batch, &job->sides[w], index),
                        array_after(r, TAUS),
@@ -125,7 +144,9 @@ INLINE void run(const svd_job *job, i64 block) {
                        side_rows(form, u),
                        side_rows(form, w),
                        n,
-                       has_failed(job, block, n) ? -1 : 0};
+                       has_failed(job, place, n) ? -1 : 0,
+                       (int)(block % members),
+                       members};
     FOR_BY_4 (int k = 0; k < n; k++) d.rank += counts_in_rank(values[k], values[0], job->rcond);
     ROLLED_FOR (int k = thread_index(); k < n; k += THREADS)
         array_after(r, TAUS)[k] = from_real(inverse_if(k < d.rank, values[k]));
@@ -138,24 +159,29 @@ INLINE void run(const svd_job *job, i64 block) {
             store_inverse(d, form.wide ? x : transposed(x));
         return;
     }
-    if (thread_index() == 0) store_info(&job->batch, &job->rank, index, d.rank);
-    const int width = MIN(MAX(form.rows, 1), THREADS);
+    if (d.member == 0 && thread_index() == 0) store_info(&job->batch, &job->rank, index, d.rank);
+    const int width = solving_width(form, THREADS, SPREAD);
     const i64 typical = MIN(job->all_right_hand_sides, width);
-    ROLLED_FOR (i64 left = 0; left < job->right_hand_sides; left += width) {
+    const i64 start = SPREAD ? job->part.chunk_start : 0,
+              end = SPREAD ? MIN(start + 1, job->right_hand_sides) : job->right_hand_sides;
+    ROLLED_FOR (i64 left = start; left < end; left += width) {
         const int count = (int)MIN(job->right_hand_sides - left, width);
         const chunk s = {from(view_of(&job->batch, &job->b, index), 0, left),
                          make_view(r.a.data, count, 1),
+                         make_view(r.a.data + (i64)n * count, count, 1),
                          from(x, 0, left),
                          (real *)shared_memory(),
                          (real *)shared_memory() + THREADS,
                          count,
-                         lanes_for(n * typical),
+                         lanes_for(SPREAD ? typical : n * typical),
                          lanes_for(typical)};
         choose_scalings(d, s);
-        project(d, s);
-        store_residuals(d, s, element_at(&job->batch, &job->residuals, index, 0, left),
-                        job->residuals.column_step);
-        store_solutions(d, s);
+        if (is_due(job, PROJECT)) project(d, s);
+        if (SPREAD && is_due(job, MULTIPLY_OUT)) store_rests(d, s);
+        if (is_due(job, SUM_RESIDUALS))
+            store_residuals(d, s, element_at(&job->batch, &job->residuals, index, 0, left),
+                            job->residuals.column_step);
+        if (is_due(job, MULTIPLY_OUT)) store_solutions(d, s);
     }
 }
 

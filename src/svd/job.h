@@ -8,6 +8,8 @@ enum { VALUES_ALONE, DECOMPOSE, PSEUDO_INVERT, LEAST_SQUARES };
 enum { LONG_SIDE, SHORT_SIDE };
 enum { WIDEST_CHUNK = 256 }; /* of right-hand sides */
 
+enum { PROJECT, MULTIPLY_OUT, SUM_RESIDUALS };
+
 /* The part of a job that GPU kernels are compiled for. */
 typedef struct {
     int task, rows, n;
@@ -25,6 +27,10 @@ typedef struct {
     char *reflectors;    /* for each matrix, as in memory.h */
     char *diagonals;     /* as in divide/job.h */
     int side;            /* whose reflectors are being applied */
+    int blocks;          /* that share a matrix, in the kernels that let them */
+    /* Blocks that share a least-squares problem need a launch for each phase of each chunk. */
+    int phase;
+    i64 chunk_start;
 } svd_relay;
 
 /* `x` is the solutions, or a pseudo-inverse that is turned to have `a`'s shape. `residuals` is one row. What

@@ -8,6 +8,12 @@ enum { TAUS = 0, FACTORS = 2, LEADERS = FACTORS, REDUCING_ARRAYS = 4 };
 
 INLINE i64 reducing_elements(i64 leading, i64 n) { return (leading + REDUCING_ARRAYS) * n; }
 
+/* The right-hand sides that blocks of `threads` solve for at a time, in the reflectors' room. If they share
+   a matrix, that holds B - U Uᴴ B as well as Uᴴ B. */
+INLINE int solving_width(svd_form form, int threads, bool shared) {
+    return MIN(MAX(shared ? form.n / 2 : form.rows, 1), threads);
+}
+
 /* On chip, the steps between columns and between teams are odd multiples of the lanes that read together. */
 INLINE i64 odd_multiple(i64 length, int lanes) { return (CEIL_DIV(length, lanes) | 1) * lanes; }
 

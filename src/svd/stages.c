@@ -94,22 +94,23 @@ stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int
                    grid_teams(team.shape, gpu->warp)};
 }
 
-stage side_end_stage(shoal_type type, const svd_job *job, bool phases) {
-    return (stage){
-        {"svd/gpu_side_ends.c", 256, 0, 4, job->batch.dims, {{"TYPE", (int)type}, {"PHASES", phases}}}, 1};
+stage padding_stage(shoal_type type, const svd_job *job) {
+    return (stage){{"svd/gpu_pad.c", 256, 0, 4, job->batch.dims, {{"TYPE", (int)type}}}, 1};
 }
 
-stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job) {
+stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, bool spread) {
     const i64 columns = MAX(job->form.task == PSEUDO_INVERT ? job->form.n : job->all_right_hand_sides, 1);
     const int threads = job->form.n > 32 || job->form.rows > 512 / columns ? 256 : gpu->warp;
-    return (stage){
-        {"svd/gpu_solve.c",
-         threads,
-         2 * threads * type_size(real_type(type)),
-         blocks_that_fit(64, threads / gpu->warp),
-         job->batch.dims,
-         {{"TYPE", (int)type}, {"TASK", job->form.task}, {"PREPARES", multiplies_in_tiles(job->form)}}},
-        1};
+    return (stage){{"svd/gpu_solve.c",
+                    threads,
+                    2 * threads * type_size(real_type(type)),
+                    blocks_that_fit(64, threads / gpu->warp),
+                    job->batch.dims,
+                    {{"TYPE", (int)type},
+                     {"TASK", job->form.task},
+                     {"PREPARES", multiplies_in_tiles(job->form)},
+                     {"SPREAD", spread}}},
+                   1};
 }
 
 stage rescaling_stage(shoal_type type, const svd_job *job) {

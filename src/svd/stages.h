@@ -14,6 +14,6 @@ stage compressing_stage(const gpu_device *gpu, shoal_type type, const svd_job *j
 stage reducing_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, reducing_plan plan,
                      bool triangle);
 stage side_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, int side, team_plan team);
-stage side_end_stage(shoal_type type, const svd_job *job, bool phases);
-stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job);
+stage padding_stage(shoal_type type, const svd_job *job);
+stage solving_stage(const gpu_device *gpu, shoal_type type, const svd_job *job, bool spread);
 stage rescaling_stage(shoal_type type, const svd_job *job);
