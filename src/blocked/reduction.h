@@ -1,5 +1,4 @@
-/* The steps that take a panel to tridiagonal or bidiagonal form, and the memory that the host sizes them by.
- */
+/* The steps towards tridiagonal or bidiagonal form, and the memory that the host sizes them by. */
 #pragma once
 #include "blocked/job.h"
 #include "kernel/regime.h"

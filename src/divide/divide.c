@@ -5,7 +5,7 @@
 #include "core/array.h"
 #include "core/error.h"
 
-enum { MOST_ON_CHIP = 256, MOST_THREADS = 256, SPREAD_THREADS = 128 };
+enum { MOST_ON_CHIP = 256, MOST_THREADS = 256 };
 
 /* The fewest warps that are nearly full of matrices' columns. */
 static int threads_on_chip(const gpu_device *gpu, int n, i64 bytes) {
@@ -25,27 +25,20 @@ divider divider_for(const gpu_device *gpu, shoal_type type, int n, int batch_dim
     const int threads = on_chip ? threads_on_chip(gpu, n, bytes) : MOST_THREADS * (n > MOST_THREADS ? 2 : 1),
               teams = on_chip ? threads / n : 1;
     const int registers = n > 32 ? 56 + merge_chunk(n) * number_bytes / 4 : 32 + 6 * number_bytes;
+    const int resident =
+        on_chip ? blocks_that_fit(registers, threads / gpu->warp) : 2 * MOST_THREADS / threads;
     const kernel_spec spec = {"divide/gpu_divide.c",
                               threads,
                               on_chip ? (int)(teams * bytes) : 0,
-                              on_chip ? blocks_that_fit(registers, threads / gpu->warp)
-                                      : 2 * MOST_THREADS / threads,
+                              resident,
                               batch_dims,
-                              {{"TYPE", (int)type},
+                              {{"SPREAD", false},
+                               {"TYPE", (int)type},
                                {"ROWS", on_chip ? n : 0},
                                {"SINGULAR", singular},
-                               {"SETS", sets},
-                               {"SPREAD", false}}};
-    const kernel_spec spread = {
-        spec.file,
-        SPREAD_THREADS,
-        0,
-        2 * MOST_THREADS / SPREAD_THREADS,
-        batch_dims,
-        {{"TYPE", (int)type}, {"ROWS", 0}, {"SINGULAR", singular}, {"SETS", sets}, {"SPREAD", true}}};
-    return (divider){
-        spec, spread,   teams, on_chip ? 0 : own_vectors_at(n, singular, sets, sets, number_bytes),
-        type, singular, sets};
+                               {"SETS", sets}}};
+    return (divider){spec, teams,    on_chip ? 0 : own_vectors_at(n, singular, sets, sets, number_bytes),
+                     type, singular, sets};
 }
 
 /* A half of a part's vectors so far, times its rows of the part's own. */
@@ -77,12 +70,17 @@ static shoal_status multiply_half(const blocked_run *run, const divider *d, cons
 
 static shoal_status launch_phases(const shoal_context *context, const divider *d, divide_job job, int first,
                                   int last) {
+    enum { THREADS = 128 };
+    kernel_spec spec = d->spec;
+    spec.threads = THREADS;
+    spec.resident_blocks = 2 * MOST_THREADS / THREADS;
+    spec.constants[0].value = true; /* SPREAD */
     for (job.phase = first; job.phase <= last; job.phase++)
-        TRY(launch(context, &d->spread, &job, job.count * CEIL_DIV(job.n, SPREAD_THREADS)));
+        TRY(launch(context, &spec, &job, job.count * CEIL_DIV(job.n, THREADS)));
     return SHOAL_OK;
 }
 
-/* Up to the job's level. */
+/* Up to the job's level. A small part has its columns spread over blocks, which gives the same bits. */
 static shoal_status launch_levels(const shoal_context *context, const divider *d, divide_job job) {
     if (!d->scratch_bytes || job.count > context->gpu->processors / 2)
         return launch(context, &d->spec, &job, CEIL_DIV(job.count, d->teams));

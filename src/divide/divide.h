@@ -5,9 +5,8 @@
 
 typedef struct {
     kernel_spec spec;
-    kernel_spec spread; /* off chip, for parts too small to fill the GPU. It gives the same bits */
-    int teams;          /* matrices in a block */
-    i64 scratch_bytes;  /* for each matrix */
+    int teams;         /* matrices in a block */
+    i64 scratch_bytes; /* for each matrix */
     shoal_type type;
     bool singular;
     int sets;

@@ -49,10 +49,9 @@ shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, con
     const i64 n = job->form.n;
     blocked_eigh e = {*job, .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, false,
                                                   job->form.vectors)};
-    const i64 bytes =
-        MIN(n * n, LARGE_SCRATCH_CAP) * type_size(type) + e.divide.scratch_bytes; /* or a little more */
+    const i64 least_bytes = MIN(n * n, LARGE_SCRATCH_CAP) * type_size(type) + e.divide.scratch_bytes;
     e.reducing = reducer_for(context->gpu, type, job->form.n, job->form.n, true,
-                             part_within(scratch_cap(n), job->batch.count, bytes));
+                             part_within(scratch_cap(n), job->batch.count, least_bytes));
     const room rooms[] = {
         {&e.columns, n + e.reducing.further_columns, MAX(n, 2 * REDUCING_PANEL), type_size(type)},
         {&e.diagonals, 2 * n, 0, type_size(real_type(type))},

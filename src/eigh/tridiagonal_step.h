@@ -60,8 +60,7 @@ INLINE void catch_up(reduction r, int top, int done, range rows) {
     }
 }
 
-/* w = tau p - |tau|² (vᴴ p) v / 2. Stores the step, and leaves the next column in v's place and zeros in p's.
- */
+/* w = tau p - |tau|² (vᴴ p) v / 2. Stores the step, and leaves the next column in v and zeros in p. */
 INLINE void finish_step(reduction r, int top, int done, scalar tau) {
     real form = 0;
     ROLLED_FOR (int i = top + thread_index(); i < r.n; i += THREADS)

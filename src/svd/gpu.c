@@ -283,8 +283,7 @@ static i64 scratch_of_a_matrix(const pipeline *p) {
     return bytes;
 }
 
-/* A multiple of `grain`. A processor reduces one matrix at a time in steps, so it pays to give all as many.
- */
+/* A multiple of `grain`. In the blocked steps a processor takes one matrix at a time, so all get as many. */
 static i64 matrices_in_a_part(const pipeline *p, i64 each, int grain) {
     const i64 cap = scratch_cap(p->tall.form.n), count = p->job.batch.count;
     const i64 wave = ROUND_UP((i64)p->context->gpu->processors, grain), fitting = cap / MAX(each, 1);

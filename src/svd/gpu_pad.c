@@ -1,5 +1,4 @@
-/* GPU kernel: extends a side's real vectors by the identity, before the blocked step applies its reflectors.
- */
+/* GPU kernel: extends a side's real vectors by the identity, before its reflectors are applied. */
 #include "kernel/block_walk.h"
 #include "svd/relay.h"
 

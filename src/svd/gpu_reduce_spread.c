@@ -25,8 +25,8 @@ INLINE void finish_strip(strip t, scalar tau) {
     }
 }
 
-/* Turn `turn` of the strip's columns, or none after the last. Every other pass goes backward, and so starts
-   with what the last one left in cache. */
+/* The strip's columns for a turn, or none after the last. Every other pass goes backward, and so starts with
+   what the last one left in cache. */
 INLINE range columns_in_turn(strip t, int turn, int width) {
     const int turns = CEIL_DIV(length_of(t.own), width),
               first = t.own.first + (t.s.k % 2 ? turns - 1 - turn : turn) * width;
