@@ -18,20 +18,15 @@ static int vector_bytes(const reducer *r, int threads) {
     return (int)reducing_bytes(threads, rows_on_chip(r), type_size(r->type));
 }
 
-/* Each of the two rooms in which a block holds columns. */
-static int holding_bytes(const reducer *r) {
-    enum { MOST_BYTES = 96 << 10 };
-    return MIN((r->gpu->shared_bytes - vector_bytes(r, THREADS)) / 2, MOST_BYTES);
-}
-
-/* From column k on. Holding columns pays only while a part overflows the cache. */
-static int held_columns(const reducer *r, int k) {
-    enum { CACHE_OF_A_PROCESSOR = 240 << 10 };
-    const i64 size = type_size(r->type), column_bytes = ROUND_UP((r->rows - k) * size, 16);
+/* From column k on, or 0. Looking ahead pays only while a part overflows the cache. */
+static int cached_columns(const reducer *r, int k) {
+    enum { CACHE_OF_A_PROCESSOR = 248 << 10, BYTES_AT_A_TIME = 128 << 10 };
+    const i64 column_bytes = (i64)(r->rows - k) * type_size(r->type);
     const i64 cache = (i64)r->gpu->processors * CACHE_OF_A_PROCESSOR;
     if (r->hermitian || r->n - k <= cache / r->matrices / column_bytes) return 0;
-    const int columns = (int)MIN(holding_bytes(r) / column_bytes, THREADS);
-    return columns > 1 ? columns : 0;
+    int columns = 1;
+    while (2 * column_bytes * columns <= BYTES_AT_A_TIME && columns < THREADS) columns *= 2;
+    return columns;
 }
 
 /* How many blocks repay a launch for each step from column k on, or 0 if none do. */
@@ -74,17 +69,16 @@ static kernel_spec panel_spec(const blocked_run *run, const reducer *r, const ch
 static shoal_status launch_steps(const blocked_run *run, const reducer *r, const char *file,
                                  reducing_job job) {
     job.relay = r->relay;
-    job.held_columns = held_columns(r, job.k);
-    const bool holds = job.held_columns;
+    job.cached_columns = cached_columns(r, job.k);
     const kernel_spec spec = {file,
                               THREADS,
-                              vector_bytes(r, THREADS) + 2 * holds * holding_bytes(r),
+                              vector_bytes(r, THREADS),
                               1,
                               run->part.batch.dims,
                               {{"TYPE", (int)r->type},
                                {"ROWS", rows_on_chip(r)},
                                {"DOT_LANES", r->hermitian ? 1 : 4},
-                               {"LOOKS_AHEAD", holds}}};
+                               {"LOOKS_AHEAD", job.cached_columns > 0}}};
     for (job.done = 0; job.done < (r->hermitian ? REDUCING_PANEL + 1 : 2 * REDUCING_PANEL); job.done++)
         TRY(launch(run->context, &spec, &job, run->part.count * job.blocks));
     return SHOAL_OK;

@@ -17,10 +17,10 @@ typedef struct {
     int rows, n;
     int k; /* the panel's first column */
     /* Where a step is spread over several blocks, and so is a launch: */
-    int blocks;       /* for each matrix */
-    int done;         /* the panel's steps so far */
-    int relay;        /* the first of the columns through which a step hands on to the next, after A's n */
-    int held_columns; /* on chip at a time, where the SVD's step looks ahead */
+    int blocks;         /* for each matrix */
+    int done;           /* the panel's steps so far */
+    int relay;          /* the first of the columns through which a step hands on to the next, after A's n */
+    int cached_columns; /* how many are used twice at a time, where the SVD's step looks ahead */
 } reducing_job;
 
 /* Each thread has a unit of sums. The vectors have room for `rows`, which may be 0. */

@@ -2,8 +2,8 @@
    its product with P for itself, so that it needs nothing from the others. Then it has a strip of y, and of
    the row x that the next step starts from.
 
-   With LOOKS_AHEAD, A is read once for two steps: a few columns at a time, held on chip, give their entries
-   of x, and at once their share of conj(A) x. The next step scales that as it scales x. */
+   With LOOKS_AHEAD, A is read from memory once for two steps: a few columns at a time give their entries of
+   x and then, from cache, their share of conj(A) x. The next step scales that as it scales x. */
 #include "blocked/strip_product.h"
 #include "svd/bidiagonal_step.h"
 
@@ -25,35 +25,12 @@ INLINE void finish_strip(strip t, scalar tau) {
     }
 }
 
-/* The strip's columns for a turn, or none after the last. Every other pass goes backward, and so starts with
-   what the last one left in cache. */
-INLINE range columns_in_turn(strip t, int turn, int width) {
-    const int turns = CEIL_DIV(length_of(t.own), width),
-              first = t.own.first + (t.s.k % 2 ? turns - 1 - turn : turn) * width;
-    return turn < turns ? range_of(first, MIN(first + width, t.own.end)) : range_of(0, 0);
-}
-
-/* Starts to fetch a turn's columns into one of two rooms, and gives their place there, indexed as A is. */
-INLINE view fetch_columns(strip t, int turn, int width) {
-    const range some = columns_in_turn(t, turn, width);
-    const int top = t.rows.first / IN_A_SECTOR * IN_A_SECTOR, height = ROUND_UP(t.rows.end - top, IN_A_UNIT);
-    scalar *rooms = (scalar *)(shared_memory() + reducing_bytes(THREADS, ROWS, ELEMENT_BYTES));
-    const view held = from(make_view(rooms, 1, height), -top, turn % 2 * width - some.first);
-    ROLLED_FOR (int i = first_unit(range_of(top, t.rows.end)); i < t.rows.end; i += THREADS * IN_A_UNIT)
-        FOR_BY_4 (int j = some.first; j < some.end; j++)
-            fetch_unit((char *)at(held, i, j), (const char *)at(t.s.a, i, j), sizeof(unit));
-    close_fetches();
-    return held;
-}
-
-/* Adds the terms of Aᴴ v to y and x for some columns, and conj(A) x without x's head to the sums.
-   Ends with a barrier. */
-INLINE void use_twice(strip t, scalar tau, view held, range some) {
+/* Adds the terms of Aᴴ v to y and x for some columns, and conj(A) x without x's head to the sums. */
+INLINE void use_twice(strip t, scalar tau, range some) {
     const int j = some.first + thread_index();
     scalar *y = at(right_factor(t.s), j < some.end ? j : some.first, t.s.done);
     const scalar y_before = j < some.end ? *y : scalar_of(0), x_before = j < some.end ? t.x[j] : scalar_of(0);
-    await_groups(1);
-    multiply_column_strips(held, t.rows, some, range_of(0, 0), t.v, t.p);
+    multiply_column_strips(t.s.a, t.rows, some, range_of(0, 0), t.v, t.p);
     if (j < some.end) {
         const scalar term = conjugated(multiplied(tau, t.p[j])), x = added(x_before, negated(term));
         *y = added(y_before, term);
@@ -62,12 +39,10 @@ INLINE void use_twice(strip t, scalar tau, view held, range some) {
     }
     barrier();
     ROLLED_FOR (int i = first_unit(t.rows); i < t.rows.end; i += THREADS * IN_A_UNIT)
-        put_unit(t.sums + i, plus_row_dots(unit_at(t.sums + i), held, i, some, 1, t.p));
-    barrier();
+        put_unit(t.sums + i, plus_row_dots(unit_at(t.sums + i), t.s.a, i, some, 1, t.p));
 }
 
 INLINE void look_ahead(strip t, scalar tau, int width, scalar *relayed_sums) {
-    view held = fetch_columns(t, 0, width);
     const unit zeros = {0};
     ROLLED_FOR (int i = first_unit(t.rows); i < t.rows.end; i += THREADS * IN_A_UNIT)
         put_unit(t.sums + i, zeros);
@@ -75,22 +50,24 @@ INLINE void look_ahead(strip t, scalar tau, int width, scalar *relayed_sums) {
     multiply_column_strips(t.s.a, t.rows, t.factor, range_of(0, 0), t.v, t.p);
     finish_strip(t, tau);
     barrier();
-    ROLLED_FOR (int turn = 0; turn * width < length_of(t.own); turn++) {
-        const view next = fetch_columns(t, turn + 1, width);
-        use_twice(t, tau, held, columns_in_turn(t, turn, width));
-        held = next;
+    ROLLED_FOR (int turn = 0; turn < length_of(t.own); turn += width) {
+        /* Every other pass goes backward, and so starts with what the last one left in cache. */
+        const int left = t.s.k % 2 ? last_turn(t.own.first, t.own.end, width) - turn : t.own.first + turn;
+        use_twice(t, tau, range_of(left, MIN(left + width, t.own.end)));
     }
     copy_units(relayed_sums, t.sums, t.rows);
 }
 
 /* The strip's p, from the sums that the last step's blocks left. v is x times `factor`, after its head. */
 INLINE void take_relayed_sums(strip t, scalar factor, view sums, int blocks) {
-    scalar opposite = negated(factor);
     ROLLED_FOR (int turn = first_dot(t.own); has_dots(t.own, turn); turn += DOTS_AT_ONCE) {
         const int j = dot_within(t.own, turn);
         const scalar head = conjugated(*at(t.s.a, t.s.top, j));
-        const scalar p = minus_dot(head, from(sums, j, 0), make_view(&opposite, 0, 0), blocks, false);
-        if (keeps_dot(t.own, turn)) t.p[j] = p;
+        scalar sum = scalar_of(0);
+        FOR_BY_16 (int b = thread_index() % DOT_LANES; b < blocks; b += DOT_LANES)
+            sum = added(sum, *at(sums, j, b));
+        sum = lanes_scalar_sum(sum, DOT_LANES);
+        if (keeps_dot(t.own, turn)) t.p[j] = plus_product(head, sum, factor);
     }
 }
 
@@ -112,7 +89,7 @@ INLINE void take_step(const reducing_job *job, i64 place, int member, int side) 
     const reflector h = reflect_column(job, place, s, t.v, member == 0);
     store_reflector(job, place, s, t.v, share_of(t.rows, member, job->blocks));
     if (LOOKS_AHEAD && !turned) {
-        look_ahead(t, h.tau, job->held_columns, at(relayed, 0, RELAYED_SUMS + member));
+        look_ahead(t, h.tau, job->cached_columns, at(relayed, 0, RELAYED_SUMS + member));
         return;
     }
     if (length_of(t.own) == 0) return;
