@@ -40,6 +40,7 @@ GPU_PEERS: dict[str, Peer] = {
 }
 # Timed only if they are named.
 OTHERS: dict[str, Peer] = {"Shoal from JAX": ours.through_jax, "Shoal from CuPy": ours.through_cupy}
+LEAST_TO_DROP_AT = 256  # below it, the cost of a call hides how peers grow
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -64,6 +65,7 @@ def parse_arguments() -> argparse.Namespace:
         choices=[*CPU_PEERS, *GPU_PEERS, *OTHERS],
         help="all for the device unless given",
     )
+    add("--drop-at", type=float, help="a peer this many times as slow as another gets no later size")
     add("--repeats", type=int, default=5, help="the median of this many runs counts")
     add("--output", type=Path, default=Path("results/bench"), help="gets .csv, .md and .png")
     return parser.parse_args()
@@ -112,6 +114,11 @@ def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespac
     )
 
 
+def within(factor: float, peers: dict[str, Peer], times: dict[str, float]) -> dict[str, Peer]:
+    best = min((times[name] for name in peers if name in times), default=0)
+    return {name: peer for name, peer in peers.items() if times.get(name, 0) <= factor * best}
+
+
 def main() -> None:
     options = parse_arguments()
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
@@ -130,7 +137,11 @@ def main() -> None:
         filling = int(size / ((options.rows or n) * n * np.dtype(type_name).itemsize))
         batch = options.batch or max(filling, SMALLEST_BATCH[options.device])
         place = (options.right_hand_sides, options.layout, options.device, options.method, options.rows)
-        rows.append(measure(Problem(operation, type_name, n, batch, *place), peers, options))
+        if n == options.sizes[0]:
+            running = peers
+        rows.append(measure(Problem(operation, type_name, n, batch, *place), running, options))
+        if options.drop_at and n >= LEAST_TO_DROP_AT:
+            running = within(options.drop_at, running, rows[-1].times)
     title = f"{hardware(options.device)}{f', threads: {options.threads}' if on_cpu else ''}, {options.layout}"
     title += "" if options.method == "auto" else f", {options.method}"
     title += f", {options.rows} rows" if options.rows else ""

@@ -14,6 +14,7 @@ Peer = Callable[[Problem], Contender | None]
 # A slow peer gets as many matrices as take about this many seconds, and about four such runs.
 SLOW_RUN = {"cpu": 0.05, "cuda": 0.02}
 SLOW_RUNS = 4
+ENOUGH_SECONDS = {"cpu": 10, "cuda": 0.2}  # of timed runs, after which no more are made
 
 _not_installed: set[str] = set()
 
@@ -27,8 +28,11 @@ def _seconds(problem: Problem, contender: Contender) -> float:
 
 
 def nanoseconds(problem: Problem, contender: Contender, repeats: int) -> float:
-    times = [_seconds(problem, contender) for _ in range(repeats + 1)]
-    return 1e9 * statistics.median(times[1:]) / problem.batch
+    _seconds(problem, contender)
+    times: list[float] = []
+    while len(times) < repeats and sum(times) < ENOUGH_SECONDS[problem.device]:
+        times.append(_seconds(problem, contender))
+    return 1e9 * statistics.median(times) / problem.batch
 
 
 def _warm_seconds(problem: Problem, contender: Contender) -> float:

@@ -40,7 +40,7 @@ CONSTANTS = {
     "pointers": ("THREADS=256", "", ""),
     "syrk": (
         "THREADS=64 MIRRORS=1 READS_C=1 DEPTH=5 C_LAYOUT=0 "
-        "PATCH=16 PATCHES=1 GRIDDED=0 STREAMED=1 TEAMS=2 FETCH_BYTES=16",
+        "PATCH=16 PATCHES=1 GRIDDED=0 STREAMED=1 TEAMS=2 FETCH_BYTES=16 SPANNED=1",
         "HERMITIAN=0",
         "HERMITIAN=1",
     ),
@@ -53,7 +53,8 @@ SHAPES = {
     "src/lu/gpu_team.c": "LANES=4 WARPS=2 STAGE=2",
     "src/lu/gpu_exchange.c": "UNDOING=1",
     "src/lu/gpu_panel.c": "PANEL=16 SLOTS=2",
-    "src/qr/gpu_panel.c": "PANEL=16 SLOTS=16",
+    "src/qr/gpu_panel.c": "PANEL=16 SLOTS=4",
+    "src/qr/gpu_tall_panel.c": "PANEL=8",
     "src/qr/gpu_reflect.c": f"{TILE} CONJUGATE=1 BACKWARD=1",
     "src/cholesky/gpu_blocked.c": f"{TILE} CONJUGATE=1 BACKWARD=0",
     "src/lu/gpu_permutation.c": "FOLLOW_ROWS=1",

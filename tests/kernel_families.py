@@ -32,11 +32,13 @@ FAMILIES = {
     "lu in teams": lambda matrices: shoal.inv(matrices(12)),
     "lu in teams of several warps": lambda matrices: shoal.lu_factor(matrices(66, 68)),
     "lu in blocks": lambda matrices: shoal.lu_solve(shoal.lu_factor(matrices(250)), matrices(250, 1)),
+    "solves in several windows": lambda matrices: shoal.solve_triangular(matrices(600), matrices(600, 1)),
     "trsm": lambda matrices: trsm(matrices(3), matrices(3, 1)),
     "permutations": lambda _: shoal.pivots_to_permutation(np.zeros((2, 5), np.int32), 5),
     "qr in lanes": lambda matrices: shoal.qr(matrices(3)),
     "qr in teams": lambda matrices: shoal.qr(matrices(40, 4)),
     "qr in blocks": lambda matrices: shoal.qr(matrices(250)),
+    "qr with very tall panels": lambda matrices: shoal.geqrf(matrices(9000, 3)),
     "eigh in lanes": lambda matrices: shoal.eigh(matrices(3)),
     "eigh in teams": lambda matrices: shoal.eigh(matrices(16)),
     "eigh in blocks": lambda matrices: shoal.eigh(matrices(300)),
@@ -54,6 +56,7 @@ FAMILIES = {
     "svd of tall matrices": lambda matrices: shoal.svdvals(matrices(60, 4)),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
     "syrk in tiles": lambda matrices: shoal.syrk(matrices(20)),
+    "syrk in spans": lambda matrices: shoal.syrk(matrices(4, 5000)),
     "random lines": lambda _: shoal.random.normal(shoal.random.key(0), 100_000),
     "random elements": lambda _: shoal.random.threefry2x32(0, 0, 0, [1, 2]),
     "vbe": lambda _: shoal.vbe_metadata([[2, 1]], [4], total_B=3),
@@ -67,7 +70,8 @@ def call_every_family(dtype):
 
 
 def kernel_files():
-    return {str(path.relative_to(SOURCES)) for path in SOURCES.glob("*/gpu_*.c")}
+    """But for those that follow cuSOLVER."""
+    return {str(path.relative_to(SOURCES)) for path in SOURCES.glob("*/gpu_*.c") if "routed" not in path.name}
 
 
 def files_compiled_into(cache):

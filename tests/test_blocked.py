@@ -36,6 +36,10 @@ SQUARES = [(F32, 512, 512), (F64, 513, 513), (C64, 259, 259), (C128, 300, 300)]
 TALL = [(F32, 1030, 70), (F64, 2100, 37), (F32, 8200, 11, "emu32"), (C128, 2100, 19)]
 
 
+# The SVD's tree of spans has two levels, or three, whose last spans are short.
+VERY_TALL = [(F64, 1601, 35, "emu64"), (C64, 40, 2100), (F32, 30011, 37), (C128, 5000, 3)]
+
+
 @shapes((F32, 290, 290, "emu64"), *SQUARES, *TALL, (F64, 140, 700), (F32, 1100, 1100))
 def test_lu(backend, case):
     a = one(case)
@@ -89,7 +93,7 @@ def test_eigh(backend, case):
     assert follows_the_sign_rule(vectors)
 
 
-@shapes(*SQUARES, (F32, 1024, 64), (F64, 35, 900, "emu64"), (C64, 500, 200), (F64, 300, 190))
+@shapes(*SQUARES, (F32, 1024, 64), (F64, 35, 900, "emu64"), (C64, 500, 200), (F64, 300, 190), *VERY_TALL)
 def test_svd_and_least_squares(backend, case):
     a, b = one(case), one(case, 2, 1)
     u, values, vh = shoal.svd(a, full_matrices=False)

@@ -81,11 +81,6 @@ shoal_status mark_non_finite(const blocked_run *run, mark_job job) {
                   run->part.count * CEIL_DIV(job.rows, MARK_SIDE) * CEIL_DIV(job.columns, MARK_SIDE));
 }
 
-shoal_status scale_each(const blocked_run *run, scale_job job) {
-    job.part = run->part;
-    return inspect_each(run, "blocked/gpu_scale.c", 0, &job);
-}
-
 shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_job job, bool conjugate) {
     if (job.rows == 0 || job.n == job.solved) return SHOAL_OK;
     const kernel_spec spec =

@@ -48,7 +48,6 @@ shoal_status inspect_each(const blocked_run *run, const char *file, int task, co
 shoal_status update(const blocked_run *run, blocked_plan plan, update_job job, bool conjugate);
 shoal_status copy_regions(const blocked_run *run, copy_job job);
 shoal_status mark_non_finite(const blocked_run *run, mark_job job);
-shoal_status scale_each(const blocked_run *run, scale_job job);
 
 /* In one launch. */
 shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_job job, bool conjugate);

@@ -10,18 +10,9 @@ enum {
     WIDTH = WARPS * AT_ONCE
 };
 
-/* Adds the warp's total of dots[c] to totals[c], for c < count. Each exchange halves what a lane holds. */
+/* Adds the warp's total of dots[c] to totals[c], for c < count. */
 INLINE void add_totals(scalar *totals, scalar *dots, int count) {
-    int own = 0;
-    UNROLLED_FOR (int distance = 1; distance < WARP; distance *= 2) {
-        const int half = AT_ONCE / 2 / distance;
-        const bool upper = thread_index() & distance;
-        own += upper ? half : 0;
-        UNROLLED_FOR (int c = 0; c < AT_ONCE / 2; c++)
-            if (c < MAX(half, 1))
-                dots[c] = added(choose(upper, dots[c + half], dots[c]),
-                                scalar_butterfly(choose(upper, dots[c], dots[c + half]), distance));
-    }
+    const int own = spread_totals(dots, AT_ONCE, 1);
     if (thread_index() % WARP < AT_ONCE && own < count) totals[own] = added(totals[own], dots[0]);
 }
 

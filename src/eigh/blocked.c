@@ -3,11 +3,12 @@
 
 #include "blocked/ends.h"
 #include "blocked/reduce.h"
-#include "blocked/rooms.h"
+#include "blocked/route.h"
 #include "core/array.h"
 #include "core/error.h"
 #include "device/memory.h"
 #include "divide/divide.h"
+#include "eigh/routed_job.h"
 #include "eigh/run.h"
 
 typedef struct {
@@ -16,7 +17,14 @@ typedef struct {
     divider divide;
     operand columns, diagonals,
         merges; /* in scratch. The first has a row for each column of reducing_job's `a` */
+    route route;
 } blocked_eigh;
+
+static shoal_status take_scaled(const blocked_run *run, const eigh_job *job, operand a, char *diagonals) {
+    const int n = job->form.n;
+    TRY(copy_regions(run, (copy_job){.to = in_order(a), job->a, n, n, BELOW | DIAGONAL}));
+    return scale_matrices(run, (scale_job){.lines = turned(a), diagonals, n, n, true, job->conjugate});
+}
 
 static shoal_status run_part(const blocked_run *run, void *state) {
     blocked_eigh *e = state;
@@ -33,9 +41,7 @@ static shoal_status run_part(const blocked_run *run, void *state) {
                                  part->count,
                                  matrix_at(&part->batch, &e->diagonals, part->first),
                                  .merges = matrix_at(&part->batch, &e->merges, part->first)};
-    TRY(copy_regions(run, (copy_job){.to = in_order(a), job->a, n, n, BELOW | DIAGONAL}));
-    TRY(scale_matrices(run,
-                       (scale_job){.lines = e->columns, dividing.diagonals, n, n, true, job->conjugate}));
+    TRY(take_scaled(run, job, a, dividing.diagonals));
     TRY(reduce(run, &e->reducing, "eigh/gpu_reduce_blocked.c", "eigh/gpu_reduce_spread.c",
                (reducing_job){.a = a, dividing.diagonals, .rows = n, n}));
     TRY(launch_divider(run->context, &e->divide, &dividing));
@@ -45,10 +51,28 @@ static shoal_status run_part(const blocked_run *run, void *state) {
     return fix_signs(run, (sign_job){.vectors = job->vectors, n, .columns = n});
 }
 
+static shoal_status route_one(const blocked_run *run, void *state) {
+    const blocked_eigh *e = state;
+    const eigh_job *job = &e->job;
+    const route *r = &e->route;
+    const int n = job->form.n;
+    TRY(take_scaled(run, job, r->a, matrix_at(&job->batch, &r->vector, run->part.first)));
+    TRY(call_routine(run, r, job->form.vectors ? SYEVD : SYEVD_VALUES));
+    if (job->form.vectors) {
+        TRY(fix_signs(run, (sign_job){.vectors = r->a, n, .columns = n}));
+        TRY(copy_regions(run, (copy_job){.to = in_order(job->vectors), r->a, n, n, WHOLE}));
+    }
+    return inspect_each(run, "eigh/gpu_routed_values.c", 0,
+                        &(routed_eigh){*job, run->part.first, r->vector, r->info});
+}
+
 shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, const eigh_job *job) {
     const i64 n = job->form.n;
     blocked_eigh e = {*job, .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, false,
                                                   job->form.vectors)};
+    const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
+    e.route = (route){1 << (job->form.vectors ? SYEVD : SYEVD_VALUES), job->form.n, .columns = job->form.n};
+    if (takes_route(&whole, &e.route)) return run_routed(&whole, &e.route, NULL, 0, route_one, &e);
     const i64 least_bytes = MIN(n * n, LARGE_SCRATCH_CAP) * type_size(type) + e.divide.scratch_bytes;
     e.reducing = reducer_for(context->gpu, type, job->form.n, job->form.n, true,
                              part_within(scratch_cap(n), job->batch.count, least_bytes));

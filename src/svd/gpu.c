@@ -7,7 +7,7 @@
 #include "core/error.h"
 #include "device/memory.h"
 #include "divide/divide.h"
-#include "qr/blocked.h"
+#include "qr/tree.h"
 #include "svd/memory.h"
 #include "svd/run.h"
 #include "svd/stages.h"
@@ -21,6 +21,7 @@ typedef struct {
     shoal_type type;
     svd_plan plan;
     svd_job job, tall;
+    tree triangulating;
     reducer reducing;
     divider divide;
     i64 most;      /* matrices in a part */
@@ -70,7 +71,7 @@ static i64 room_bytes(const pipeline *p, int room) {
         return MAX(p->divide.scratch_bytes,
                    reduces_in_steps(p) ? (n + p->reducing.further_columns) * reducing_column_bytes(p) : 0);
     if (room == TALL) /* which later serves as the outer job's REFLECTORS */
-        return p->plan.triangulates ? ((i64)p->tall.form.rows + REDUCING_ARRAYS) * tall_row_bytes(p) : 0;
+        return p->plan.triangulates ? (p->triangulating.all_rows + REDUCING_ARRAYS) * tall_row_bytes(p) : 0;
     if (room == DIAGONALS) return 2 * n * type_size(real_type(p->type));
     if (room == REFLECTORS) return has_vectors(form) ? reducing_elements(form.rows, n) * size : 0;
     return keeps_sides(form) ? side_rows(p->plan.triangulates ? p->tall.form : form, room - SIDES) * n * size
@@ -148,23 +149,22 @@ static shoal_status reflect_side(const pipeline *p) {
     return fix_phases(p, job);
 }
 
-static reflectors tall_reflectors(const pipeline *p) {
+static operand tall_room(const pipeline *p) {
     const batch_part part = steps_of(p).part;
-    const operand v =
-        in_scratch(&part, p->rooms[TALL], tall_row_bytes(p), type_size(p->type), room_bytes(p, TALL));
-    return (reflectors){v, turned(operand_from(v, p->tall.form.rows, 0)), p->tall.form.rows, p->tall.form.n};
+    return in_scratch(&part, p->rooms[TALL], tall_row_bytes(p), type_size(p->type), room_bytes(p, TALL));
 }
 
 /* A = Q R, and the inner job takes R. */
 static shoal_status triangulate(pipeline *p) {
     const blocked_run run = steps_of(p);
-    const reflectors h = tall_reflectors(p);
+    const tree *t = &p->triangulating;
+    const operand a = tall_room(p);
     p->tall.part = p->job.part;
     p->tall.part.reflectors = p->rooms[TALL];
-    p->job.a = h.v;
-    TRY(copy_regions(&run, (copy_job){.to = in_order(h.v), p->tall.a, h.rows, h.count, WHOLE}));
-    TRY(scale_matrices(&run, (scale_job){.lines = h.v, p->rooms[DIAGONALS], h.rows, .length = h.count}));
-    return factor_in_place(&run, h, h.count);
+    p->job.a = top_reflectors(&run, t, a).v;
+    TRY(copy_regions(&run, (copy_job){.to = in_order(a), p->tall.a, t->rows, t->n, WHOLE}));
+    TRY(scale_matrices(&run, (scale_job){.lines = a, p->rooms[DIAGONALS], t->rows, .length = t->n}));
+    return factor_tree(&run, t, a);
 }
 
 static shoal_status bidiagonalise(const pipeline *p) {
@@ -190,7 +190,10 @@ static shoal_status bidiagonalise(const pipeline *p) {
 static shoal_status restore_long_side(pipeline *p) {
     svd_job *job = &p->tall;
     job->part.side = LONG_SIDE;
-    TRY(extend_and_reflect(p, job, tall_reflectors(p), 0));
+    const blocked_run run = steps_of(p);
+    TRY(job->form.long_columns > job->form.n
+            ? extend_and_reflect(p, job, top_reflectors(&run, &p->triangulating, tall_room(p)), 0)
+            : apply_tree(&run, &p->triangulating, tall_room(p), job->sides[LONG_SIDE]));
     for (int turn = 0; turn < 2 && (job->form.wide || job->form.long_columns > job->form.n); turn++) {
         job->part.side = turn ? side_of_u(job->form) : side_of_w(job->form);
         TRY(fix_phases(p, job));
@@ -199,10 +202,11 @@ static shoal_status restore_long_side(pipeline *p) {
 }
 
 static shoal_status launch_solving(const pipeline *p, svd_job job) {
-    enum { LEAST_TO_SPREAD = 128 };
+    enum { LARGEST_UNSPREAD = 128 * 128 };
     const gpu_device *gpu = p->context->gpu;
     const blocked_run run = steps_of(p);
-    const bool spread = job.form.n >= LEAST_TO_SPREAD && p->most <= gpu->processors; /* which changes bits */
+    const bool spread = (i64)job.form.rows * job.form.n > LARGEST_UNSPREAD &&
+                        p->most <= gpu->processors; /* which changes bits */
     const stage s = solving_stage(gpu, p->type, &job, spread);
     const int blocks = spread ? blocks_to_share(&run, (i64)job.form.rows * job.form.n) : 1;
     if (!spread || job.form.task == PSEUDO_INVERT) return launch_shared(p, s, job, blocks);
@@ -304,11 +308,16 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
                   .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, true,
                                         has_vectors(job->form))};
     if (plan.compressing.threads) p.job.form = compressed_form(job->form);
-    if (plan.triangulates) p.job.form = triangle_form(job->form);
+    const svd_form form = job->form;
+    if (plan.triangulates) {
+        p.job.form = triangle_form(form);
+        p.triangulating = form.long_columns > form.n ? stump_for(form.rows, form.n)
+                                                     : tree_for(form.rows, form.n, has_vectors(form));
+    }
+    const i64 cap = scratch_cap(plan.triangulates ? form.rows : form.n);
     /* The reducer's own columns can only make parts smaller. */
-    p.reducing =
-        reducer_for(context->gpu, type, p.job.form.rows, p.job.form.n, false,
-                    part_within(scratch_cap(job->form.n), job->batch.count, scratch_of_a_matrix(&p)));
+    p.reducing = reducer_for(context->gpu, type, p.job.form.rows, p.job.form.n, false,
+                             part_within(cap, job->batch.count, scratch_of_a_matrix(&p)));
     const i64 each = scratch_of_a_matrix(&p);
     const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1; /* whole fours are multiples of 16 bytes */
     p.alignment = grain == 4 ? ALIGNED : 0;
