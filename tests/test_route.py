@@ -51,32 +51,12 @@ def types(backend, emulated):
     return [emulated] if backend.name == "emu32" else TYPES
 
 
-def test_lu(routed):
-    n, dtype = routed((250, F32), (3072, F64))
-    a, b = normal((2, n, n), dtype), normal((2, n, 1), dtype, 1)
-    assert passes(accuracy.lu_ratio, a, *shoal.lu_factor(a))
-    assert passes(accuracy.solve_ratio, a, b, shoal.solve(a, b))
-    assert passes(accuracy.inverse_ratio, a[:1], shoal.inv(a[:1]))
-    sign, logarithm = np.linalg.slogdet(a[0].astype(F64))
-    assert shoal.slogdet(a[0]) == (sign, pytest.approx(logarithm, rel=1e-5))
-
-
 def spoiled(a):
     """A good matrix, one at either end of the range, and then two bad ones."""
     tiny = np.finfo(a.dtype).tiny
     batch = np.stack([a, a * (tiny * 16), a / (tiny * 2**30), a, a])
     batch[3, -3, 5], batch[4, 9, 9] = np.nan, np.inf
     return batch
-
-
-def test_tall_lu_at_any_scale_and_with_bad_matrices(backend, routed):
-    for dtype in types(backend, F32):
-        a = spoiled(normal((routed(3000, 20000), 20), dtype))
-        a[0, :, 7] = 0
-        (lu, pivots), info = shoal.lu_factor(a, return_info=True)
-        assert list(info) == [8, 0, 0, -1, -1]
-        assert passes(accuracy.lu_ratio, a[:3], lu[:3], pivots[:3])
-        assert all_nan(lu[3:])
 
 
 def test_qr_at_any_scale_and_with_bad_matrices(backend, routed):
@@ -86,6 +66,9 @@ def test_qr_at_any_scale_and_with_bad_matrices(backend, routed):
         assert list(info) == [0, 0, 0, -1, -1]
         assert passes(accuracy.qr_ratios, a[:3], q[:3], r[:3])
         assert all_nan(q[3:]) & all_nan(r[3:])
+        assert (
+            shoal.qr(np.sign(a[0].real).astype(dtype) * (np.finfo(dtype).max / 2), return_info=True)[1] == -1
+        )
         h, tau = shoal.geqrf(a)
         assert all_nan(tau[3:])
         h[3:], tau[3:] = h[0], tau[0]
@@ -128,7 +111,7 @@ def test_cholesky(backend, routed):
 
 
 def test_eigh(backend, routed):
-    n = routed(129, 600)
+    n = routed(129, 770)
     for dtype in types(backend, C128):
         for a in spoiled(hermitian(normal((n, n), dtype)))[:, None]:
             (values, vectors), info = shoal.eigh(a, return_info=True)
@@ -172,7 +155,7 @@ def test_handles_do_not_grow_with_streams(routed):
 
 DIGEST = """
 import hashlib, torch, shoal
-a = torch.randn(600, 600, generator=torch.manual_seed(0)).cuda()
+a = torch.randn(800, 800, generator=torch.manual_seed(0)).cuda()
 print(hashlib.sha256(shoal.eigvalsh(a).cpu().numpy().tobytes()).hexdigest())
 """
 
@@ -181,7 +164,7 @@ def test_a_graph_and_the_setting_both_pass_the_route_by():
     torch = need("torch", "cuda")
     if torch.version.hip:
         pytest.skip("no cuSOLVER")
-    a = torch.randn(600, 600, generator=torch.manual_seed(0)).cuda()
+    a = torch.randn(800, 800, generator=torch.manual_seed(0)).cuda()
     direct = shoal.eigvalsh(a)
     graph, replayed = captured(torch, lambda: shoal.eigvalsh(a))
     graph.replay()

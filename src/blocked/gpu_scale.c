@@ -60,8 +60,10 @@ INLINE void run(const scaling_job *shared, i64 block) {
         return;
     }
     const bool non_finite = saw_non_finite(size * 0);
-    const scaling by = scaling_for(size);
-    ROLLED_FOR (; walking(w);) {
+    /* The steps that follow have room to spare, so ordinary numbers are spared a pass. */
+    const bool is_moderate = size >= (real)1 / 256 && size <= 256 && !(IS_COMPLEX && job->hermitian);
+    const scaling by = scaling_for(is_moderate ? 1 : size);
+    ROLLED_FOR (; !is_moderate && walking(w);) {
         scalar entries[AT_ONCE];
         load_some(entries, lines, w, job->hermitian);
         UNROLLED_FOR (int e = 0; e < AT_ONCE; e++, w = advanced(w))

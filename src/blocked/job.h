@@ -38,11 +38,12 @@ typedef struct {
 } substitute_job;
 
 enum { BELOW = 1, DIAGONAL = 2, ABOVE = 4, WHOLE = BELOW | DIAGONAL | ABOVE };
-enum { REAL_DIAGONAL = 8, NO_ONES = 16, HERMITIAN_PART = BELOW | DIAGONAL | REAL_DIAGONAL };
+enum { REAL_DIAGONAL = 8, NO_ONES = 16, FINITE = 32, HERMITIAN_PART = BELOW | DIAGONAL | REAL_DIAGONAL };
 
 INLINE int region_of(i64 row, i64 column) { return row > column ? BELOW : row == column ? DIAGONAL : ABOVE; }
 
-/* `to` gets the `regions` of `from`, and the identity's entries elsewhere, or with NO_ONES zeros. */
+/* `to` gets the `regions` of `from`, and the identity's entries elsewhere, or with NO_ONES zeros. FINITE
+ * clears NaN and Inf. */
 typedef struct {
     batch_part part;
     picked_operand to;

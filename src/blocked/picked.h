@@ -45,6 +45,7 @@ INLINE scalar *picked_at(picked p, int row, int column) {
 }
 
 INLINE scalar as_read(scalar entry, i64 row, i64 column, int regions) {
+    if ((regions & FINITE) && saw_non_finite(probed(0, entry))) return scalar_of(0);
     return IS_COMPLEX && row == column && (regions & REAL_DIAGONAL) ? from_real(real_part(entry)) : entry;
 }
 

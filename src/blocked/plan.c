@@ -5,7 +5,6 @@
 #include "core/array.h"
 #include "device/launch.h"
 
-extern int tune[16];
 /* A narrow one gives more blocks work, and a wide one fewer trips to memory. */
 static int window_for(i64 matrices, int most_for_narrow, int most_for_middling) {
     return matrices > MAX(most_for_middling, 1) ? 1024 : matrices > MAX(most_for_narrow, 1) ? 256 : 128;
@@ -19,14 +18,11 @@ blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_pa
     const bool is_crowded = part->count >= 2 * (i64)gpu->processors;
     const bool is_filled = part->count >= gpu->processors / 2;
     blocked_plan plan = {is_complex(type) || !is_filled || is_crowded || (keeps_tile && size > 4) ? 16 : 32,
-                         is_crowded && size != 8              ? 2
+                         is_crowded && type != SHOAL_F64      ? 2
                          : part->count >= gpu->processors / 4 ? 3
                                                               : 4,
                          window_for(matrices, gpu->processors / 32, gpu->processors / 4),
                          window_for(matrices, gpu->processors / 4, gpu->processors / 2)};
-    if (tune[0]) plan.patch = tune[0];
-    if (tune[1]) plan.stages = tune[1];
-    if (tune[2]) plan.window = plan.lone_window = tune[2];
     while (plan.patch > LEAST_PATCH && rows <= TILE_WARPS * plan.patch / 2) plan.patch /= 2;
     while (tile_memory_of(plan.patch, plan.stages, keeps_tile, size).bytes > gpu->shared_bytes)
         if (plan.stages > 2)
@@ -39,11 +35,9 @@ blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_pa
 int plan_row_solving(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows, int n) {
     enum { FEWEST_THREADS = 128, MOST_THREADS = 512, LARGEST_FOR_ANY_BATCH = 128 };
     const bool are_few = rows * part->batch.count <= 2 * (i64)gpu->processors;
-    if (tune[3] < 0) return 0;
-    if (!tune[3])
-        if (rows == 0 || n <= LARGEST_FOR_ANY_BATCH || (rows > 1 && !are_few)) return 0;
+    if (rows == 0 || n <= LARGEST_FOR_ANY_BATCH || (rows > 1 && !are_few)) return 0;
     int threads = FEWEST_THREADS;
-    while (threads < MIN(n, tune[3] ? tune[3] : MOST_THREADS) &&
+    while (threads < MIN(n, MOST_THREADS) &&
            row_solving_bytes(2 * threads, type_size(type)) <= gpu->shared_bytes)
         threads *= 2;
     return threads;

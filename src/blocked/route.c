@@ -8,16 +8,17 @@
 #include "device/memory.h"
 
 /* Measured on an H100: for each matrix of a batch, the rows from which cuSOLVER is ahead, in the GPU's
-   `cusolver_rows`, by the bytes of a real number. Only one matrix of the last kinds gains. */
+   `cusolver_rows`, by the bytes of a real number. */
 static const struct {
     int rows[2];
     int most_matrices;
-} thresholds[ROUTINES] = {[GETRF] = {{24, 12}, 32}, [POTRF] = {{8, 8}, 1}, [GEQRF] = {{12, 10}, 32},
-                          [ORGQR] = {{8, 8}, 3},    [SYEVD] = {{6, 2}, 1},  [SYEVD_VALUES] = {{6, 2}, 1}};
+} thresholds[ROUTINES] = {[POTRF] = {{8, 8}, 1},
+                          [GEQRF] = {{12, 10}, 32},
+                          [ORGQR] = {{8, 8}, 3},
+                          [SYEVD] = {{6, 2}, 1},
+                          [SYEVD_VALUES] = {{6, 2}, 1}};
 
-extern int tune[16];
 static bool is_faster(const blocked_run *whole, const route *r) {
-    if (tune[8]) return tune[8] > 0;
     const i64 unit = whole->context->gpu->cusolver_rows, matrices = whole->part.count;
     const int first = __builtin_ctz(r->routines);
     const i64 least = unit * thresholds[first].rows[type_size(real_type(whole->type)) / 8];
@@ -68,10 +69,6 @@ static int ask(const cusolver_api *api, void *handle, void *state) {
     const int mode = q->which == SYEVD ? CUSOLVER_EIG_MODE_VECTOR : CUSOLVER_EIG_MODE_NOVECTOR;
     size_t *device = &q->device_bytes, *host = &q->host_bytes;
     switch (q->which) {
-    case GETRF:
-        return q->a ? api->getrf(handle, NULL, m, n, t, q->a, leading, q->vector, t, q->on_device, *device,
-                                 q->on_host, *host, q->info)
-                    : api->getrf_needs(handle, NULL, m, n, t, NULL, leading, t, device, host);
     case POTRF:
         return q->a ? api->potrf(handle, NULL, lower, n, t, q->a, leading, t, q->on_device, *device,
                                  q->on_host, *host, q->info)
@@ -127,16 +124,13 @@ static shoal_status run_one(const blocked_run *run, void *state) {
     return each->function(run, each->state);
 }
 
-shoal_status run_routed(const blocked_run *whole, route *r, const room *rooms, int count,
-                        part_function *function, void *state) {
-    enum { OWN_ROOMS = 4, MOST_ROOMS = 8 };
-    room all[MOST_ROOMS] = {{&r->workspace, (i64)r->device_bytes + ALIGNMENT, 0, 1},
-                            {&r->a, widest(r) + 2, leading_of(r), type_size(whole->type)},
-                            {&r->vector, 2 * (i64)MIN(r->rows, r->columns), 0,
-                             r->routines & 1 << GETRF ? (int)sizeof(i64) : type_size(whole->type)},
-                            {&r->info, 1, 0, sizeof(int)}};
-    for (int i = 0; i < count; i++) all[OWN_ROOMS + i] = rooms[i];
-    return run_under_cap(whole, 0, all, OWN_ROOMS + count, run_one, &(routed){r, function, state});
+shoal_status run_routed(const blocked_run *whole, route *r, part_function *function, void *state) {
+    const int size = type_size(whole->type);
+    const room rooms[] = {{&r->workspace, (i64)r->device_bytes + ALIGNMENT, 0, 1},
+                          {&r->a, widest(r) + 2, leading_of(r), size},
+                          {&r->vector, 2 * (i64)MIN(r->rows, r->columns), 0, size},
+                          {&r->info, 1, 0, sizeof(int)}};
+    return run_under_cap(whole, 0, rooms, LENGTH(rooms), run_one, &(routed){r, function, state});
 }
 
 shoal_status call_routine(const blocked_run *run, const route *r, routine which) {

@@ -1,15 +1,16 @@
 /* The route to cuSOLVER, which gives a whole GPU to one matrix. It takes the place of the blocked steps that
-   factor, on a column-major copy, and the others still check the input and finish the results. */
+   factor, on a column-major copy, and the others still check the input and finish the results.
+   Its getrf is left out, because a NaN, which an overflow can make, may hang it. */
 #pragma once
 #include "blocked/rooms.h"
 
-typedef enum { GETRF, POTRF, GEQRF, ORGQR, SYEVD, SYEVD_VALUES, ROUTINES } routine;
+typedef enum { POTRF, GEQRF, ORGQR, SYEVD, SYEVD_VALUES, ROUTINES } routine;
 
 typedef struct {
     unsigned routines; /* a bit for each that will be called */
     int rows, columns;
     int q_columns; /* ORGQR's, which starts from the first min(rows, columns) */
-    /* run_routed sets the rest. `vector` has room for 2 n pivots of int64, scalars of tau, or values. */
+    /* run_routed sets the rest. `vector` has room for 2 n scalars: tau, or values. */
     operand a, vector, info, workspace;
     size_t device_bytes, host_bytes;
 } route;
@@ -17,9 +18,8 @@ typedef struct {
 /* Whether cuSOLVER is faster for the batch, is there, and can do this safely. */
 bool takes_route(const blocked_run *whole, route *r);
 
-/* Calls `function` for one matrix after another. `rooms` are any besides the route's own. */
-shoal_status run_routed(const blocked_run *whole, route *r, const room *rooms, int count,
-                        part_function *function, void *state);
+/* Calls `function` for one matrix after another. */
+shoal_status run_routed(const blocked_run *whole, route *r, part_function *function, void *state);
 
 /* In place, on the route's `a`. The symmetric ones read its lower triangle. */
 shoal_status call_routine(const blocked_run *run, const route *r, routine which);

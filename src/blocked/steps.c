@@ -23,8 +23,7 @@ int factor_layout(const blocked_run *run, const operand *array) {
 
 kernel_spec tile_spec(const blocked_run *run, const char *file, blocked_plan plan, tile_form form) {
     enum { RESERVED_BYTES = 1024 };
-    extern int tune[16];
-    const int most_resident = tune[9] ? tune[9] : run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
+    const int most_resident = run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
     const gpu_device *gpu = run->context->gpu;
     const int bytes = tile_memory_of(plan.patch, plan.stages, form.keeps_tile, type_size(run->type)).bytes;
     return (kernel_spec){file,

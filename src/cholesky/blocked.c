@@ -7,21 +7,29 @@
 
 typedef struct {
     cholesky_steps steps;
-    operand aligned; /* scratch for L, where the result would be slow to read back */
-    bool has_aligned;
     route route;
 } blocked_cholesky;
 
+/* Measured on an H100. Its steps wait on one another, so one more block can repay some spills. */
+static int factoring_blocks(const blocked_run *run, const kernel_spec *spec, int n) {
+    const gpu_device *gpu = run->context->gpu;
+    const int blocks = spec->resident_blocks;
+    const bool gains = run->type == SHOAL_C64 || (run->type == SHOAL_F32 && n < 256);
+    const bool fits = (blocks + 1) * (spec->shared_bytes + 1024) <= gpu->shared_bytes;
+    return blocks + (gains && fits && run->part.count > (i64)blocks * gpu->processors);
+}
+
 /* For each window: L₁₁ L₁₁ᴴ = A₁₁, L₂₁ L₁₁ᴴ = A₂₁, A₂₂ -= L₂₁ L₂₁ᴴ. */
-static shoal_status factor(const blocked_run *run, operand a, operand l, operand copy, int n, bool clears) {
+static shoal_status factor(const blocked_run *run, operand a, operand l, int n, bool clears) {
     const blocked_plan plan = plan_of(run, n);
     for (int k = 0, width = 0; k < n; k += width, a = l) {
         width = MIN(n - k, plan.lone_window);
         const int end = k + width;
-        const cholesky_window window = {run->part, operand_from(a, k, k), operand_from(l, k, k), copy,
-                                        width,     clears && width == n};
-        const kernel_spec spec = tile_spec(run, "cholesky/gpu_blocked.c", plan,
-                                           (tile_form){&window.l, &window.l, .conjugate = true});
+        const cholesky_window window = {run->part, operand_from(a, k, k), operand_from(l, k, k), width,
+                                        clears && width == n};
+        kernel_spec spec = tile_spec(run, "cholesky/gpu_blocked.c", plan,
+                                     (tile_form){&window.l, &window.l, .conjugate = true});
+        spec.resident_blocks = factoring_blocks(run, &spec, width);
         const operand below = operand_from(l, end, k);
         TRY(launch(run->context, &spec, &window, run->part.count));
         TRY(substitute(
@@ -71,11 +79,9 @@ static shoal_status search_in_place(const blocked_run *run, const cholesky_job *
 static shoal_status run_part(const blocked_run *run, void *state) {
     blocked_cholesky *c = state;
     const cholesky_job *job = &c->steps.job;
-    const operand l = c->has_aligned ? c->aligned : c->steps.l,
-                  copy = c->has_aligned ? job->result : (operand){0};
     TRY(search_in_place(run, job));
     if (job->form.task != SUBSTITUTE)
-        TRY(factor(run, job->a, l, copy, job->form.n, job->form.task == FACTOR));
+        TRY(factor(run, job->a, c->steps.l, job->form.n, job->form.task == FACTOR));
     return finish(run, &c->steps);
 }
 
@@ -101,13 +107,10 @@ shoal_status run_cholesky_blocked(const shoal_context *context, shoal_type type,
     blocked_cholesky c = {{.job = *job, .l = task == FACTOR ? job->result : job->a},
                           .route = {1 << POTRF, n, .columns = n}};
     if (task != SUBSTITUTE && takes_route(&whole, &c.route))
-        return run_routed(&whole, &c.route, NULL, 0, route_one, &c);
-    extern int tune[16];
-    c.has_aligned = !tune[10] && task == FACTOR && n > 128 && n <= plan_of(&whole, n).lone_window &&
-                    !(factor_layout(&whole, &job->result) & ALIGNED);
-    const room factors = {task == SOLVE   ? &c.steps.l
-                          : c.has_aligned ? &c.aligned
-                                          : NULL,
+        return run_routed(&whole, &c.route, route_one, &c);
+    const room factors = {task == SOLVE ? &c.steps.l
+
+                                        : NULL,
                           n, n, type_size(type)};
     return run_in_parts(context, type, &job->batch, n, &factors, 1, run_part, &c);
 }

@@ -6,7 +6,6 @@
 typedef struct {
     batch_part part;
     operand a, l;
-    operand copy; /* gets L too, if it has data */
     int n;
     bool clears; /* the triangle above L */
 } cholesky_window;

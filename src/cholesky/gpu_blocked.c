@@ -7,19 +7,22 @@
 /* Of the staged tile's first rows, which become the triangle for the others. A lane has a row. A pivot that
    is not positive leaves 0 on the diagonal, unless it is a NaN. */
 INLINE void factor_diagonal_block(void) {
+    enum { SHUFFLES = ELEMENT_BYTES == 4 }; /* which take one word each */
     const int i = thread_index() % WIDTH;
     scalar x[WIDTH], *row = at(staged_tile(), i, 0);
     UNROLLED_FOR (int j = 0; j < WIDTH; j++) x[j] = thread_index() < WIDTH ? row[j] : scalar_of(0);
     real own_pivot = thread_index() < WIDTH ? real_part(row[i]) : 0; /* apart, so that it waits for no lane */
     UNROLLED_FOR (int k = 0; k < WIDTH; k++) {
-        const real pivot = shuffle_real(own_pivot, k, WIDTH);
+        const real pivot = shuffle_real(SHUFFLES ? real_part(x[k]) : own_pivot, k, WIDTH);
         const pivot_root r = root_of(pivot);
         x[k] = i > k ? scaled(x[k], r.inverse) : from_real(i < k || pivot <= 0 ? 0 : r.root);
         own_pivot = plus_real_inner(own_pivot, negated(x[k]), x[k]);
         if (thread_index() < WIDTH && i > k) *coefficient(i, k) = x[k];
         if (thread_index() == k) divisors()[k] = multiplier_of(from_real(r.inverse));
-        warp_barrier();
-        UNROLLED_FROM (j, k + 1, WIDTH) x[j] = minus_product(x[j], x[k], conjugated(*coefficient(j, k)));
+        if (!SHUFFLES) warp_barrier();
+        UNROLLED_FROM (j, k + 1, WIDTH)
+            x[j] = minus_product(x[j], x[k],
+                                 conjugated(SHUFFLES ? shuffle(x[k], j, WIDTH) : *coefficient(j, k)));
     }
     if (thread_index() < WIDTH)
         UNROLLED_FOR (int j = 0; j < WIDTH; j++) row[j] = x[j];
@@ -51,9 +54,7 @@ INLINE void run(const cholesky_window *job, i64 block) {
             }
             substitute_in_tile(own_rows, f.rows, true);
             store_tile(unpicked(from(l, top, k)), f.rows, f.columns);
-            const view result = job->copy.data ? view_of(&job->part.batch, &job->copy, index) : l;
-            if (job->copy.data) store_tile(unpicked(from(result, top, k)), f.rows, f.columns);
-            if (job->clears) clear_tile(from(transposed(result), top, k), own_rows, f.rows, f.columns);
+            if (job->clears) clear_tile(from(transposed(l), top, k), own_rows, f.rows, f.columns);
             barrier();
         }
 }

@@ -6,7 +6,6 @@
 #include "device/cpu.h"
 #include "device/launch.h"
 
-extern int tune[16];
 enum { MOST_IN_A_LANE = 128, THREADS_TO_FILL_A_PROCESSOR = 1024 };
 
 static int chunk_for(int column_words) { return MAX(MIN(32 / column_words, 8), 1); }
@@ -54,7 +53,7 @@ static cholesky_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, int n)
         const occupancy blocks = lane_blocks(gpu, n * n * words);
         plan =
             (cholesky_plan){LANE, blocks.threads, blocks.resident_blocks, .most_chunk = chunk_for(n * words)};
-    } else if (n > 0 && !tune[6] && n <= largest_team[type] && plan_team(gpu, words, n, &plan)) {
+    } else if (n > 0 && n <= largest_team[type] && plan_team(gpu, words, n, &plan)) {
         team = plan.team.row_lanes * plan.team.column_lanes;
     } else {
         return plan;

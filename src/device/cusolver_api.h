@@ -18,11 +18,6 @@ enum {
 typedef struct cusolver_api {
     int (*create)(void **handle);
     int (*set_stream)(void *handle, void *stream);
-    int (*getrf_needs)(void *handle, void *settings, int64_t rows, int64_t columns, int type, const void *a,
-                       int64_t leading, int computed_type, size_t *device_bytes, size_t *host_bytes);
-    int (*getrf)(void *handle, void *settings, int64_t rows, int64_t columns, int type, void *a,
-                 int64_t leading, int64_t *pivots, int computed_type, void *on_device, size_t device_bytes,
-                 void *on_host, size_t host_bytes, int *info);
     int (*potrf_needs)(void *handle, void *settings, int triangle, int64_t n, int type, const void *a,
                        int64_t leading, int computed_type, size_t *device_bytes, size_t *host_bytes);
     int (*potrf)(void *handle, void *settings, int triangle, int64_t n, int type, void *a, int64_t leading,

@@ -8,8 +8,6 @@ static cusolver_api cusolver;
 static const library_symbol cusolver_symbols[] = {
     {"cusolverDnCreate", &cusolver.create},
     {"cusolverDnSetStream", &cusolver.set_stream},
-    {"cusolverDnXgetrf_bufferSize", &cusolver.getrf_needs},
-    {"cusolverDnXgetrf", &cusolver.getrf},
     {"cusolverDnXpotrf_bufferSize", &cusolver.potrf_needs},
     {"cusolverDnXpotrf", &cusolver.potrf},
     {"cusolverDnXgeqrf_bufferSize", &cusolver.geqrf_needs},

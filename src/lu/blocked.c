@@ -1,5 +1,5 @@
 /* The LU family in a GPU's blocked steps. */
-#include "blocked/route.h"
+#include "blocked/rooms.h"
 #include "core/array.h"
 #include "core/error.h"
 #include "lu/blocked_job.h"
@@ -9,7 +9,6 @@ typedef struct {
     lu_steps steps;
     bool copies_a, copies_result;
     operand spare; /* scratch for a copy of A, and then for an inverse */
-    route route;
 } blocked_lu;
 
 static shoal_status factor_panel(const blocked_run *run, const lu_steps *steps, panel_plan plan) {
@@ -29,8 +28,9 @@ static picked_operand permuted(const lu_steps *steps, operand a, int row, int co
     return picked_operand_from(whole, row, column);
 }
 
-/* A₂₂ - L₂₁ U₁₂ in columns `k` to `end` - 1, for the steps from `first` on. */
-static update_job updating(const lu_steps *steps, operand a, int first, int k, int end) {
+/* A₂₂ - L₂₁ U₁₂ in columns `k` to `end` - 1, for the window's steps so far. */
+static update_job updating(const lu_steps *steps, operand a, int k, int end) {
+    const int first = steps->first;
     return (update_job){.d = in_order(operand_from(steps->lu, k, k)),
                         k ? permuted(steps, a, k, k) : in_order(a),
                         operand_from(steps->lu, k, first),
@@ -41,7 +41,8 @@ static update_job updating(const lu_steps *steps, operand a, int first, int k, i
 }
 
 /* The rest of U's rows `k` to `end` - 1, from L₁₁ U₁₂ = A₁₂ transposed. */
-static substitute_job finishing_rows(const lu_steps *steps, operand a, int first, int k, int end) {
+static substitute_job finishing_rows(const lu_steps *steps, operand a, int k, int end) {
+    const int first = steps->first;
     const picked_operand b = permuted(steps, a, first, end);
     return (substitute_job){.x = turned(operand_from(steps->lu, first, end)),
                             operand_from(steps->lu, first, first),
@@ -52,37 +53,46 @@ static substitute_job finishing_rows(const lu_steps *steps, operand a, int first
                             .solved = k - first};
 }
 
-/* In Crout's order within a window. */
-static shoal_status factor(const blocked_run *run, lu_steps *steps, operand a, blocked_plan plan) {
-    const lu_form form = steps->job.form;
-    for (int first = 0, k = 0; k < step_count(form); k += steps->width) {
-        if (k - first >= plan.window) {
-            update_job rest = updating(steps, a, first, k, form.columns);
-            rest.d = rest.c;
-            TRY(update(run, plan, rest, false));
-            first = k;
-        }
-        const panel_plan panel = plan_panel(run->context->gpu, run->type, form.rows - k, step_count(form));
-        steps->k = k;
-        steps->width = MIN(panel.width - k % panel.width, step_count(form) - k);
-        TRY(update(run, plan, updating(steps, a, first, k, k + steps->width), false));
-        TRY(factor_panel(run, steps, panel));
-        TRY(substitute(run, plan, finishing_rows(steps, a, first, k, k + steps->width), false));
-    }
-    /* A NaN, an Inf or an overflow has reached the diagonal, unless it is to the right of that. */
-    const int count = step_count(form);
-    return mark_non_finite(
-        run, (mark_job){
-                 .marked = steps->lu, operand_from(steps->lu, 0, count), count, form.columns - count, WHOLE});
-}
-
-static shoal_status exchange(const blocked_run *run, const lu_steps *steps, bool undoing) {
+static shoal_status exchange(const blocked_run *run, const lu_steps *steps, exchange_job job, bool undoing) {
     enum { ACROSS = 32 };
     const kernel_spec spec = {"lu/gpu_exchange.c",  EXCHANGE_DOWN * ACROSS,
                               EXCHANGE_BYTES,       4,
                               run->part.batch.dims, {{"TYPE", (int)run->type}, {"UNDOING", undoing}}};
-    return launch(run->context, &spec, steps,
-                  run->part.count * CEIL_DIV(steps->job.right_hand_sides, ACROSS));
+    job.steps = *steps;
+    return job.columns ? launch(run->context, &spec, &job, run->part.count * CEIL_DIV(job.columns, ACROSS))
+                       : SHOAL_OK;
+}
+
+/* A panel's one block exchanges rows only within its window. */
+static shoal_status exchange_before_window(const blocked_run *run, const lu_steps *steps, int end) {
+    return exchange(run, steps, (exchange_job){.x = steps->lu, steps->first, steps->first, end}, false);
+}
+
+/* In Crout's order within a window. */
+static shoal_status factor(const blocked_run *run, lu_steps *steps, operand a, blocked_plan plan) {
+    const lu_form form = steps->job.form;
+    steps->first = 0;
+    for (int k = 0; k < step_count(form); k += steps->width) {
+        if (k - steps->first >= plan.window) {
+            update_job rest = updating(steps, a, k, form.columns);
+            rest.d = rest.c;
+            TRY(update(run, plan, rest, false));
+            TRY(exchange_before_window(run, steps, k));
+            steps->first = k;
+        }
+        const panel_plan panel = plan_panel(run->context->gpu, run->type, form.rows - k, step_count(form));
+        steps->k = k;
+        steps->width = MIN(panel.width - k % panel.width, step_count(form) - k);
+        TRY(update(run, plan, updating(steps, a, k, k + steps->width), false));
+        TRY(factor_panel(run, steps, panel));
+        TRY(substitute(run, plan, finishing_rows(steps, a, k, k + steps->width), false));
+    }
+    const int count = step_count(form);
+    TRY(exchange_before_window(run, steps, count));
+    /* A NaN, an Inf or an overflow has reached the diagonal, unless it is to the right of that. */
+    return mark_non_finite(
+        run, (mark_job){
+                 .marked = steps->lu, operand_from(steps->lu, 0, count), count, form.columns - count, WHOLE});
 }
 
 static shoal_status solve(const blocked_run *run, const lu_steps *steps) {
@@ -93,13 +103,14 @@ static shoal_status solve(const blocked_run *run, const lu_steps *steps) {
                            in_order(turned(job->b)),
                            job->right_hand_sides,
                            .n = job->form.rows};
+    const exchange_job all = {.x = job->result, next.rows, 0, next.n};
     if (next.rows == 0) return SHOAL_OK;
     if (job->form.task == SOLVE && job->b.data != job->result.data) {
         next.b.columns = steps->origins;
     } else if (s.swaps == SWAP_FIRST) {
         if (job->b.data != job->result.data)
             TRY(copy_regions(run, (copy_job){.to = in_order(job->result), job->b, next.n, next.rows, WHOLE}));
-        TRY(exchange(run, steps, false));
+        TRY(exchange(run, steps, all, false));
         next.b = in_order(next.x);
     }
     for (int upper = !s.lower; upper <= !!s.upper; upper++, next.b = in_order(next.x)) {
@@ -107,7 +118,7 @@ static shoal_status solve(const blocked_run *run, const lu_steps *steps) {
         next.unit = (upper ? s.upper : s.lower) == UNIT;
         TRY(solve_triangle(run, next, s.conjugate));
     }
-    return s.swaps == UNSWAP_LAST ? exchange(run, steps, true) : SHOAL_OK;
+    return s.swaps == UNSWAP_LAST ? exchange(run, steps, all, true) : SHOAL_OK;
 }
 
 /* Y U = I, then Y = Y L⁻¹ and X = Y P, which makes X A - I small as LAPACK does. */
@@ -122,49 +133,24 @@ static shoal_status invert(const blocked_run *run, const lu_steps *steps, operan
                         (copy_job){.to = {steps->job.result, .columns = steps->origins}, y, n, n, WHOLE});
 }
 
-static shoal_status finish(const blocked_run *run, const blocked_lu *lu) {
-    const lu_steps *steps = &lu->steps;
-    const lu_form form = steps->job.form;
-    if (lu->copies_result)
-        TRY(copy_regions(
-            run, (copy_job){.to = in_order(steps->job.result), steps->lu, form.rows, form.columns, WHOLE}));
-    if (form.task == INVERT) TRY(invert(run, steps, lu->spare));
-    if (has_right_hand_sides(form)) TRY(solve(run, steps));
-    return inspect_each(run, "lu/gpu_inspect.c", form.task, steps);
-}
-
 static shoal_status run_part(const blocked_run *run, void *state) {
     blocked_lu *lu = state;
-    const lu_job *job = &lu->steps.job;
+    lu_steps *steps = &lu->steps;
+    const lu_job *job = &steps->job;
     const lu_form form = job->form;
     blocked_plan plan = plan_of(run, MAX(form.rows, form.columns));
-    lu->steps.part = run->part;
+    steps->part = run->part;
     if (lu->copies_a)
         TRY(copy_regions(run, (copy_job){.to = in_order(lu->spare), job->a, form.rows, form.columns, WHOLE}));
     else
         plan.window = MOST_ROWS;
-    if (form.task != SUBSTITUTE) TRY(factor(run, &lu->steps, lu->copies_a ? lu->spare : job->a, plan));
-    return finish(run, lu);
-}
-
-/* cuSOLVER can lose a NaN, so A is searched as well as its factors. */
-static shoal_status route_one(const blocked_run *run, void *state) {
-    enum { THREADS = 128 };
-    blocked_lu *lu = state;
-    lu_steps *steps = &lu->steps;
-    const route *r = &lu->route;
-    const kernel_spec pivots = {"lu/gpu_routed_pivots.c", THREADS,
-                                THREADS * sizeof(int),    4,
-                                run->part.batch.dims,     {{"TYPE", (int)run->type}}};
-    steps->part = run->part;
-    steps->lu = r->a;
-    steps->routed_pivots = r->vector;
-    TRY(copy_regions(run, (copy_job){.to = in_order(r->a), steps->job.a, r->rows, r->columns, WHOLE}));
-    TRY(call_routine(run, r, GETRF));
-    TRY(mark_non_finite(run, (mark_job){.marked = r->a, r->a, r->rows, r->columns, WHOLE}));
-    TRY(mark_non_finite(run, (mark_job){.marked = r->a, steps->job.a, r->rows, r->columns, WHOLE}));
-    TRY(launch(run->context, &pivots, steps, CEIL_DIV(MIN(r->rows, r->columns), THREADS)));
-    return finish(run, lu);
+    if (form.task != SUBSTITUTE) TRY(factor(run, steps, lu->copies_a ? lu->spare : job->a, plan));
+    if (lu->copies_result)
+        TRY(copy_regions(run,
+                         (copy_job){.to = in_order(job->result), steps->lu, form.rows, form.columns, WHOLE}));
+    if (form.task == INVERT) TRY(invert(run, steps, lu->spare));
+    if (has_right_hand_sides(form)) TRY(solve(run, steps));
+    return inspect_each(run, "lu/gpu_inspect.c", form.task, steps);
 }
 
 shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const lu_job *job) {
@@ -172,22 +158,18 @@ shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const
     const lu_form form = job->form;
     const int size = type_size(type);
     const bool factors = form.task != SUBSTITUTE;
-    blocked_lu lu = {{.job = *job, .lu = factors ? job->result : job->a},
-                     .route = {1 << GETRF, form.rows, .columns = form.columns}};
-    const bool routed = factors && takes_route(&whole, &lu.route);
-    const bool in_result = !routed && form.task == FACTOR && factor_layout(&whole, &job->result) == ALIGNED &&
+    const bool in_result = form.task == FACTOR && factor_layout(&whole, &job->result) == ALIGNED &&
                            (i64)form.columns * size % 16 == 0 && job->a.data != job->result.data;
     /* Windows update A, and picking rows from columns would waste most of what is read. */
-    lu.copies_a = factors && !routed &&
-                  (step_count(form) > plan_of(&whole, form.rows).window ||
-                   (factor_layout(&whole, &job->a) & COLUMN_MAJOR));
-    lu.copies_result = form.task == FACTOR && !in_result;
+    blocked_lu lu = {{.job = *job, .lu = factors ? job->result : job->a},
+                     .copies_a = factors && (step_count(form) > plan_of(&whole, form.rows).window ||
+                                             (factor_layout(&whole, &job->a) & COLUMN_MAJOR)),
+                     form.task == FACTOR && !in_result};
     const room rooms[] = {
-        {factors && !in_result && !routed ? &lu.steps.lu : NULL, form.rows, form.columns, size},
+        {factors && !in_result ? &lu.steps.lu : NULL, form.rows, form.columns, size},
         {lu.copies_a || form.task == INVERT ? &lu.spare : NULL, form.rows, form.columns, size},
         {factors ? &lu.steps.origins : NULL, form.rows, 0, sizeof(int)},
         {factors && form.task != FACTOR ? &lu.steps.job.pivots : NULL, form.rows, 0, sizeof(int)}};
-    if (routed) return run_routed(&whole, &lu.route, rooms, LENGTH(rooms), route_one, &lu);
     return run_in_parts(context, type, &job->batch, MAX(form.rows, form.columns), rooms, LENGTH(rooms),
                         run_part, &lu);
 }

@@ -6,12 +6,20 @@
 
 typedef struct {
     batch_part part;
-    lu_job job;            /* its pivots may be in scratch */
-    operand lu;            /* the result, scratch, or the given factors */
-    operand origins;       /* for each row of P A, its row in A */
-    operand routed_pivots; /* as cuSOLVER leaves them */
-    int k, width;          /* the panel in hand */
+    lu_job job;      /* its pivots may be in scratch */
+    operand lu;      /* the result, scratch, or the given factors */
+    operand origins; /* for each row of P A, its row in A */
+    int first;       /* the column at which the window starts */
+    int k, width;    /* the panel in hand */
 } lu_steps;
+
+/* Applies pivots `first` to `end` - 1 to the rows of `x`. */
+typedef struct {
+    lu_steps steps;
+    operand x;
+    i64 columns;
+    int first, end;
+} exchange_job;
 
 /* Pivots that are followed at once, at most. */
 enum { MOST_EXCHANGES = 32, EXCHANGE_BYTES = 3 * MOST_EXCHANGES * 4 };

@@ -1,5 +1,5 @@
-/* GPU kernel: a block factors a panel of up to PANEL columns, and makes its exchanges in the columns of L
-   before it. A thread holds SLOTS rows. If that is 0, they are too many, and stay in global memory. */
+/* GPU kernel: a block factors a panel of up to PANEL columns, and makes its exchanges in its window's columns
+   of L. A thread holds SLOTS rows. If that is 0, they are too many, and stay in global memory. */
 #include "kernel/team.h"
 #include "lu/block_exchange.h"
 #include "lu/results.h"
@@ -142,7 +142,8 @@ INLINE void run(const lu_steps *steps, i64 block) {
     barrier();
     if (thread_index() < width)
         set_pivot(pivots_of(job, index), k + thread_index(), k + shared_pivots()[thread_index()]);
-    exchange_rows(make_view(given.data, given.row_step, IN_A_UNIT), k / IN_A_UNIT, 16, 0, width, false);
+    exchange_rows(make_view(given.data + steps->first, given.row_step, IN_A_UNIT),
+                  (k - steps->first) / IN_A_UNIT, 16, 0, width, false);
 }
 
 ENTRY(run, lu_steps)

@@ -112,15 +112,17 @@ static shoal_status run_part(const blocked_run *run, void *state) {
     return inspect(run, job);
 }
 
+/* cuSOLVER promises nothing for a NaN or an Inf, so it is given none. */
 static shoal_status route_one(const blocked_run *run, void *state) {
     blocked_qr *qr = state;
     const qr_job *job = &qr->job;
     const qr_form form = job->form;
     const route *r = &qr->route;
     qr->h.v = r->a;
-    TRY(copy_regions(run, (copy_job){.to = in_order(r->a), job->a, form.rows, form.columns, WHOLE}));
+    TRY(copy_regions(run, (copy_job){.to = in_order(r->a), job->a, form.rows, form.columns, WHOLE | FINITE}));
     if (form.task == Q_FROM_REFLECTORS) {
-        TRY(copy_regions(run, (copy_job){.to = in_order(r->vector), job->tau, qr->h.count, 1, WHOLE}));
+        TRY(copy_regions(run,
+                         (copy_job){.to = in_order(r->vector), job->tau, qr->h.count, 1, WHOLE | FINITE}));
     } else {
         TRY(call_routine(run, r, GEQRF));
         TRY(mark_non_finite(run, (mark_job){.marked = r->a, job->a, form.rows, form.columns, WHOLE}));
@@ -145,7 +147,7 @@ shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const
                      true,
                      {!is_given << GEQRF | forms_q(form) << ORGQR, form.rows, form.columns,
                       .q_columns = forms_q(form) ? form.q_columns : 0}};
-    if (takes_route(&whole, &qr.route)) return run_routed(&whole, &qr.route, NULL, 0, route_one, &qr);
+    if (takes_route(&whole, &qr.route)) return run_routed(&whole, &qr.route, route_one, &qr);
     qr.in_scratch =
         is_given ? job->a.data == job->q.data : !has_tau || factor_layout(&whole, &job->r) != ALIGNED;
     const room rooms[] = {

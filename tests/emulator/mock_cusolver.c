@@ -1,8 +1,6 @@
-/* cuSOLVER's interface on LAPACK. It overwrites all the workspace that it asks for, and like the real one it
-   can lose a NaN in getrf. */
+/* cuSOLVER's interface on LAPACK. It overwrites all the workspace that it asks for. */
 #include "emulator/mock_cusolver.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 #include "device/openblas.h"
@@ -24,7 +22,6 @@ enum { HOST_BYTES = 100, COLUMN_MAJOR_ORDER = 102 };
                                             [CUDA_C_64F] = LAPACKE(z##complex)}
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-FOUR_TYPES(getrf_work, getrf_work, (int, int, int, void *, int, int *));
 FOUR_TYPES(potrf_work, potrf_work, (int, char, int, void *, int));
 FOUR_TYPES(geqrf_work, geqrf_work, (int, int, int, void *, int, void *, void *, int));
 FOUR_TYPES(orgqr_work, ungqr_work, (int, int, int, int, void *, int, const void *, void *, int));
@@ -50,21 +47,6 @@ static int start(int64_t columns, void *on_device, size_t device_bytes, void *on
     memset(on_host, 0xff, host_bytes);
     mock_cusolver_calls++;
     return mock_cusolver_status;
-}
-
-static int getrf_needs(void *, void *, int64_t, int64_t n, int, const void *, int64_t, int, size_t *device,
-                       size_t *host) {
-    return needs(n, device, host);
-}
-
-static int getrf(void *, void *, int64_t m, int64_t n, int type, void *a, int64_t leading, int64_t *pivots,
-                 int, void *on_device, size_t device_bytes, void *on_host, size_t host_bytes, int *info) {
-    const int status = start(n, on_device, device_bytes, on_host, host_bytes);
-    for (int64_t e = 0; type == CUDA_R_32F && e < leading * n; e++)
-        if (isnan(((float *)a)[e])) ((float *)a)[e] = 0;
-    *info = getrf_work[type](COLUMN_MAJOR_ORDER, (int)m, (int)n, a, (int)leading, on_device);
-    for (int k = 0; k < MIN(m, n); k++) pivots[k] = ((int *)on_device)[k];
-    return status;
 }
 
 static int potrf_needs(void *, void *, int, int64_t n, int, const void *, int64_t, int, size_t *device,
@@ -121,8 +103,7 @@ ORGQR(zungqr, CUDA_C_64F)
 const cusolver_api *open_mock_cusolver(void) {
     static const cusolver_api api = {create,
                                      set_stream,
-                                     getrf_needs,
-                                     getrf,
+
                                      potrf_needs,
                                      potrf,
                                      geqrf_needs,
