@@ -1,5 +1,6 @@
-/* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy of its lower triangle. */
+/* CPU kernel: one matrix at a time, from a column-major copy of its lower triangle, by halves or OpenBLAS. */
 #include "cholesky/cpu.h"
+#include "cholesky/cpu_halves.h"
 #include "cholesky/pivot.h"
 #include "kernel/host_copy.h"
 #include "triangular/host.h"
@@ -22,13 +23,21 @@ static bool take_triangle(view l, view a, cholesky_form form) {
     return true;
 }
 
+static int factor(view l, int n) {
+    const int leading = (int)l.column_step;
+    int info = 0;
+    if (prefers_tiles(n, n))
+        factor_by_halves(l, pad_with_zeros(l, n, n), n);
+    else
+        ROUTINE(potrf)("L", &n, l.data, &leading, &info);
+    return info;
+}
+
 /* Leaves the factor in `l`, and gives `info`. */
 static int prepare(view l, view a, cholesky_form form) {
     if (!take_triangle(l, a, form)) return NOT_FINITE;
-    const int leading = (int)l.column_step;
-    int info = 0;
-    if (form.task != SUBSTITUTE) ROUTINE(potrf)("L", &form.n, l.data, &leading, &info);
-    for (int k = 0; k < (info ? info : form.n); k++) /* OpenBLAS lets a NaN pivot pass */
+    const int info = form.task == SUBSTITUTE ? 0 : factor(l, form.n);
+    for (int k = 0; k < (info ? info : form.n); k++) /* neither reports a NaN pivot */
         if (is_bad_pivot(form.task, *at(l, k, k))) return k + 1;
     return info;
 }

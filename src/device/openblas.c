@@ -58,6 +58,8 @@ static void leave(void) {
     pthread_mutex_unlock(&lock);
 }
 
+bool is_openblas_threaded(void) { return set_threads > 1; } /* which stays as it is while a call is in */
+
 /* A factorisation gains less than it is given threads, and can use more as its sides grow. */
 static int inner_threads(const shoal_context *context, const cpu_work *work) {
     enum { SIDE_FOR_A_THREAD = 256 };

@@ -18,3 +18,6 @@
 
 /* As run_on_cpu, with threads over the batch or, for a few large matrices, inside OpenBLAS. Never both. */
 shoal_status run_with_openblas(const shoal_context *context, cpu_work work);
+
+/* Within a kernel that it runs: whether the threads are inside. */
+bool is_openblas_threaded(void);

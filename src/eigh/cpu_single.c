@@ -3,6 +3,7 @@
 #include "eigh/cpu.h"
 #include "eigh/lane_jacobi.h"
 #include "kernel/host_copy.h"
+#include "qr/cpu_reflectors.h"
 
 #if IS_COMPLEX
 void ROUTINE(heev)(const char *jobz, const char *uplo, const int *n, scalar *a, const int *lda, real *w,
@@ -15,9 +16,25 @@ void ROUTINE(syev)(const char *jobz, const char *uplo, const int *n, scalar *a, 
                    scalar *work, const int *lwork, int *info, size_t, size_t);
 void ROUTINE(syevd)(const char *jobz, const char *uplo, const int *n, scalar *a, const int *lda, real *w,
                     scalar *work, const int *lwork, int *iwork, const int *liwork, int *info, size_t, size_t);
+void ROUTINE(sytrd)(const char *uplo, const int *n, scalar *a, const int *lda, real *d, real *e, scalar *tau,
+                    scalar *work, const int *lwork, int *info, size_t);
+void ROUTINE(stedc)(const char *compz, const int *n, real *d, real *e, scalar *z, const int *ldz,
+                    scalar *work, const int *lwork, int *iwork, const int *liwork, int *info, size_t);
+
+/* syevd's steps, with a faster last one. The vectors go to Z. */
+static int divide_and_reflect(holding h, int n, int room, int *iwork, int liwork) {
+    const int leading = (int)h.a.column_step;
+    scalar *e = at(h.z, 0, n), *tau = e + leading, *work = tau + leading;
+    const int lwork = room - (int)(work - h.z.data);
+    int info = 0;
+    ROUTINE(sytrd)("L", &n, h.a.data, &leading, h.d, e, tau, work, &lwork, &info, 1);
+    ROUTINE(stedc)("I", &n, h.d, e, h.z.data, &leading, work, &lwork, iwork, &liwork, &info, 1);
+    reflect_by_all((reflectors){from(h.a, 1, 0), tau, n - 1, n - 1}, from(h.z, 1, 0), n, work);
+    return info;
+}
 #endif
 
-/* True if it did not converge. The vectors replace A. */
+/* True if it did not converge. The vectors replace A, unless Z has its own room. */
 static bool call_lapack(holding h, eigh_form form, single_memory m, scalar *elements) {
     const char *jobz = form.vectors ? "V" : "N";
     const int n = form.n, lda = (int)m.leading, lwork = (int)(m.real_work_at - m.work_at);
@@ -34,7 +51,9 @@ static bool call_lapack(holding h, eigh_form form, single_memory m, scalar *elem
     else
         ROUTINE(heev)(jobz, "L", &n, a, &lda, h.d, work, &lwork, rwork, &info, 1, 1);
 #else
-    if (m.divides)
+    if (h.z.data != a)
+        info = divide_and_reflect(h, n, lwork, iwork, liwork);
+    else if (m.divides)
         ROUTINE(syevd)(jobz, "L", &n, a, &lda, h.d, work, &lwork, iwork, &liwork, &info, 1, 1);
     else
         ROUTINE(syev)(jobz, "L", &n, a, &lda, h.d, work, &lwork, &info, 1, 1);
@@ -46,7 +65,8 @@ static void run_matrix(const eigh_job *job, i64 index, single_memory memory, sca
     const eigh_form form = job->form;
     const int n = form.n;
     const view a = make_view(elements, 1, memory.leading);
-    const holding h = {a, form.method == JACOBI ? make_view(elements + memory.work_at, 1, memory.leading) : a,
+    const bool z_is_apart = form.method == JACOBI || (memory.tiles && prefers_tiles(n, n));
+    const holding h = {a, z_is_apart ? make_view(elements + memory.work_at, 1, memory.leading) : a,
                        (real *)(elements + memory.d_at), NULL, NULL};
     copy_in(a, view_of(&job->batch, &job->a, index), n, n);
     const measures m = take_scaled(job, h, n);

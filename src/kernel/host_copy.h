@@ -79,6 +79,14 @@ static void copy_out(view far, view near, i64 rows, i64 columns) {
     move_matrix(OUT_OF_SCRATCH, far, near, rows, columns);
 }
 
+/* Columns `first` to `end` - 1 of a column-major matrix become the identity's. */
+INLINE void set_to_identity(view x, int rows, int first, int end) {
+    for (int j = first; j < end; j++) {
+        memset(at(x, 0, j), 0, rows * sizeof(scalar));
+        *at(x, j, j) = scalar_of(1);
+    }
+}
+
 INLINE void fill_with_nan(view x, i64 rows, i64 columns) {
     for (i64 i = 0; i < rows; i++)
         for (i64 j = 0; j < columns; j++) *at(x, i, j) = scalar_nan();

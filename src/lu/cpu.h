@@ -1,6 +1,7 @@
 /* The CPU's LU kernels, and the scratch that each needs. */
 #pragma once
 #include "device/cpu.h"
+#include "kernel/host_blocking.h"
 #include "lu/job.h"
 
 cpu_kernel CPU_BUILDS(lu_lanes), CPU_BUILDS(lu_packed), CPU_BUILDS(lu_lapack);
@@ -22,9 +23,10 @@ INLINE lane_memory lane_memory_of(lu_form form, int parts) {
     return m;
 }
 
-/* A column-major matrix, a chunk of right-hand sides or getri's workspace, and the pivots. In elements. */
+/* In elements: a matrix by columns or rows; a chunk of right-hand sides, a panel, the inverse or getri's
+   workspace; and the pivots. */
 typedef struct {
-    i64 leading, x_at, pivots_at, elements;
+    i64 leading, row_step, x_at, pivots_at, elements;
 } lapack_memory;
 
 enum { GETRI_COLUMNS = 64 };
@@ -32,8 +34,14 @@ enum { GETRI_COLUMNS = 64 };
 INLINE lapack_memory lapack_memory_of(lu_form form) {
     lapack_memory m;
     m.leading = leading_dimension(form.rows);
+    m.row_step = leading_dimension(form.columns);
     m.x_at = m.leading * form.columns;
-    m.pivots_at = m.x_at + m.leading * (form.task == INVERT ? (int)GETRI_COLUMNS : form.chunk);
+    int x_columns = form.task == INVERT ? (int)GETRI_COLUMNS : form.chunk;
+    if (has_size_for_tiles(form.rows, form.columns)) {
+        m.x_at = MAX(m.x_at, m.row_step * form.rows);
+        x_columns = MAX(x_columns, form.task == INVERT ? form.rows : (int)PANEL_COLUMNS);
+    }
+    m.pivots_at = m.x_at + m.leading * x_columns;
     m.elements = m.pivots_at + step_count(form);
     return m;
 }

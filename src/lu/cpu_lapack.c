@@ -1,6 +1,8 @@
-/* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
+/* CPU kernel: one matrix at a time, by halves from a row-major copy, or by OpenBLAS from a column-major one.
+ */
 #include "kernel/host_copy.h"
 #include "lu/cpu.h"
+#include "lu/cpu_halves.h"
 #include "lu/exchange.h"
 #include "lu/results.h"
 #include "triangular/host.h"
@@ -16,8 +18,11 @@ typedef struct {
     int *pivots; /* 0-based */
 } holding;
 
+INLINE bool is_by_halves(holding h) { return !IS_COMPLEX && h.a.row_step != 1; }
+
 static bool reads_non_finite(view a, lu_form form) {
-    const substitution s = form.task == SUBSTITUTE ? form.steps : with_factors();
+    if (form.task != SUBSTITUTE) return true;
+    const substitution s = form.steps;
     for (int j = 0; j < form.columns; j++) {
         const int top = s.upper ? 0 : j + !divides(s), end = s.lower ? form.rows : j + divides(s);
         if (shows_non_finite(trace_run(at(a, top, j), end - top))) return true;
@@ -29,33 +34,41 @@ static void shift_pivots(int *pivots, int count, int by) {
     for (int k = 0; k < count; k++) pivots[k] += by;
 }
 
-/* False if it overflows. */
-static bool factor(view source, holding h, lu_form form) {
+static void factor_with(lu_routine *routine, holding h, lu_form form) {
     int ignored = 0;
-    ROUTINE(getrf)(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
-    if (has_extreme_pivot(h.a, step_count(form))) { /* LAPACK's reference routine divides */
-        copy_in(h.a, source, form.rows, form.columns);
-        ROUTINE(getrf2)(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
-    }
+    routine(&form.rows, &form.columns, h.a.data, &h.leading, h.pivots, &ignored);
     shift_pivots(h.pivots, step_count(form), -1);
+}
+
+/* False if it overflows. It may turn the matrix column-major. */
+static bool factor(view source, holding *h, lu_form form) {
+    if (is_by_halves(*h))
+        factor_by_halves(&(elimination){h->a, h->x, form.rows, form.columns, h->pivots}, 0, form.columns);
+    else
+        factor_with(ROUTINE(getrf), *h, form);
+    if (has_extreme_pivot(h->a, step_count(form))) { /* LAPACK's reference routine divides */
+        h->a = make_view(h->a.data, 1, h->leading);
+        copy_in(h->a, source, form.rows, form.columns);
+        factor_with(ROUTINE(getrf2), *h, form);
+    }
     real probe = 0;
-    for (int k = 0; k < step_count(form); k++) probe = probed(probe, *at(h.a, k, k));
+    for (int k = 0; k < step_count(form); k++) probe = probed(probe, *at(h->a, k, k));
     return !saw_non_finite(probe);
 }
 
 /* Leaves triangular factors in `h`, and gives `info`. */
-static int prepare(const lu_job *job, i64 index, holding h) {
+static int prepare(const lu_job *job, i64 index, holding *h) {
     const lu_form form = job->form;
     const view source = view_of(&job->batch, &job->a, index);
-    if (copy_in(h.a, source, form.rows, form.columns) && reads_non_finite(h.a, form)) return NOT_FINITE;
+    if (copy_in(h->a, source, form.rows, form.columns) && reads_non_finite(h->a, form)) return NOT_FINITE;
     if (form.task != SUBSTITUTE && !factor(source, h, form)) return NOT_FINITE;
     for (int k = 0; is_given_pivots(form) && k < form.rows; k++) {
-        h.pivots[k] = pivot_at(pivots_of(job, index), k);
-        if (!is_row(h.pivots[k], form.rows)) return BAD_PIVOTS;
+        h->pivots[k] = pivot_at(pivots_of(job, index), k);
+        if (!is_row(h->pivots[k], form.rows)) return BAD_PIVOTS;
     }
     if (form.task != SUBSTITUTE || divides(form.steps))
         for (int k = 0; k < step_count(form); k++)
-            if (is_zero(*at(h.a, k, k))) return k + 1;
+            if (is_zero(*at(h->a, k, k))) return k + 1;
     return 0;
 }
 
@@ -87,17 +100,23 @@ static void solve_all(const lu_job *job, view b, view result, holding h) {
     }
 }
 
-static void invert(holding h, int n) {
+/* Gives where the inverse is. */
+static view invert(holding h, int n) {
+    if (is_by_halves(h)) {
+        invert_by_halves(h.a, h.pivots, transposed(h.x), n);
+        return h.x;
+    }
     const int work = (int)MIN((i64)n * GETRI_COLUMNS, MOST_ROWS);
     int ignored = 0;
     shift_pivots(h.pivots, n, 1);
     ROUTINE(getri)(&n, h.a.data, &h.leading, h.pivots, h.x.data, &work, &ignored);
+    return h.a;
 }
 
 static void run_matrix(const lu_job *job, i64 index, holding h) {
     const lu_form form = job->form;
     const view result = view_of(&job->batch, &job->result, index);
-    const int info = prepare(job, index, h);
+    const int info = prepare(job, index, &h);
     store_info(&job->batch, &job->info, index, info);
     for (int k = 0; form.task == FACTOR && k < step_count(form); k++)
         set_pivot(pivots_of(job, index), k, info < 0 ? k : h.pivots[k]);
@@ -109,8 +128,7 @@ static void run_matrix(const lu_job *job, i64 index, holding h) {
     } else if (has_right_hand_sides(form)) {
         solve_all(job, view_of(&job->batch, &job->b, index), result, h);
     } else {
-        if (form.task == INVERT) invert(h, form.rows);
-        copy_out(result, h.a, form.rows, form.columns);
+        copy_out(result, form.task == INVERT ? invert(h, form.rows) : h.a, form.rows, form.columns);
     }
 }
 
@@ -118,7 +136,9 @@ void CPU_KERNEL(lu_lapack)(const void *work, i64 first, i64 count, void *scratch
     const lu_job *job = work;
     const lapack_memory memory = lapack_memory_of(job->form);
     scalar *elements = scratch;
-    const holding h = {make_view(elements, 1, memory.leading),
+    const bool by_halves = job->form.task != SUBSTITUTE && prefers_tiles(job->form.rows, job->form.columns);
+    const holding h = {by_halves ? make_view(elements, memory.row_step, 1)
+                                 : make_view(elements, 1, memory.leading),
                        make_view(elements + memory.x_at, 1, memory.leading), (int)memory.leading,
                        (int *)(elements + memory.pivots_at)};
     for (i64 index = first; index < first + count; index++) run_matrix(job, index, h);

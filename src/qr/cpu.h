@@ -1,6 +1,7 @@
 /* The CPU's QR kernels, and the scratch that each needs. */
 #pragma once
 #include "device/cpu.h"
+#include "kernel/host_blocking.h"
 #include "qr/job.h"
 
 cpu_kernel CPU_BUILDS(qr_lanes), CPU_BUILDS(qr_packed), CPU_BUILDS(qr_lapack);
@@ -20,7 +21,7 @@ INLINE lane_memory lane_memory_of(qr_form form, int parts) {
     return m;
 }
 
-/* In elements: a column-major matrix, tau, and LAPACK's workspace. */
+/* In elements: a column-major matrix, tau, and LAPACK's workspace or a block of reflectors. */
 typedef struct {
     i64 leading, tau_at, work_at, work, elements;
 } lapack_memory;
@@ -30,8 +31,8 @@ INLINE lapack_memory lapack_memory_of(qr_form form) {
     lapack_memory m;
     m.leading = leading_dimension(MAX(form.rows, 1));
     m.tau_at = m.leading * widest(form);
-    m.work_at = m.tau_at + reflector_count(form);
+    m.work_at = ROUND_UP(m.tau_at + reflector_count(form), 16);
     m.work = MIN((i64)MAX(widest(form), 1) * MIN(reflector_count(form) + 1, BLOCK), MOST_ROWS);
-    m.elements = m.work_at + m.work;
+    m.elements = m.work_at + MAX(m.work, reflector_room(form.rows, form.columns));
     return m;
 }

@@ -1,7 +1,8 @@
-/* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
+/* CPU kernel: one matrix at a time, from a column-major copy, of which OpenBLAS takes panels or the whole. */
 #include "device/openblas.h"
 #include "kernel/host_copy.h"
 #include "qr/cpu.h"
+#include "qr/cpu_reflectors.h"
 
 #if IS_COMPLEX
 #define FORM_Q ROUTINE(ungqr)
@@ -20,6 +21,41 @@ typedef struct {
     int leading, work_length;
 } holding;
 
+static void factor_in_lapack(holding h, int first, int rows, int columns) {
+    int ignored = 0;
+    ROUTINE(geqrf)(&rows, &columns, at(h.a, first, first), &h.leading, h.tau.data + first, h.work,
+                   &h.work_length, &ignored);
+}
+
+/* LAPACK takes each panel, and the last columns, which are too few to pay for a block reflector. */
+static void factor_in_panels(holding h, int rows, int columns) {
+    const reflectors all = {h.a, h.tau.data, rows, MIN(rows, columns)};
+    int k = 0;
+    for (; k < rows && columns - k >= 2 * PANEL_COLUMNS; k += PANEL_COLUMNS) {
+        const reflectors block = block_at(all, k);
+        factor_in_lapack(h, k, block.rows, block.count);
+        reflect(multiply_out(block, true, h.work), from(block.v, 0, block.count), columns - k - block.count);
+    }
+    if (k < rows) factor_in_lapack(h, k, rows - k, columns - k);
+}
+
+/* Q replaces the reflectors, last block first. */
+static void form_q(holding h, qr_form form) {
+    const reflectors all = {h.a, h.tau.data, form.rows, reflector_count(form)};
+    if (!prefers_tiles(form.rows, form.columns)) {
+        int ignored = 0;
+        FORM_Q(&form.rows, &form.q_columns, &all.count, h.a.data, &h.leading, all.tau, h.work, &h.work_length,
+               &ignored);
+        return;
+    }
+    set_to_identity(h.a, form.rows, all.count, form.q_columns);
+    for (int k = last_block(all); k >= 0; k -= PANEL_COLUMNS) {
+        const block_reflector q = multiply_out(block_at(all, k), false, h.work);
+        set_to_identity(h.a, form.rows, k, k + q.count);
+        reflect(q, from(h.a, k, k), form.q_columns - k);
+    }
+}
+
 /* These two give false if they meet a NaN or an Inf. */
 static bool take_reflectors(const qr_job *job, i64 index, holding h) {
     const int rows = job->form.rows, count = job->form.columns;
@@ -32,8 +68,10 @@ static bool take_reflectors(const qr_job *job, i64 index, holding h) {
 static bool factor(const qr_job *job, i64 index, holding h) {
     const int rows = job->form.rows, columns = job->form.columns;
     if (copy_in(h.a, view_of(&job->batch, &job->a, index), rows, columns)) return false;
-    int ignored = 0;
-    ROUTINE(geqrf)(&rows, &columns, h.a.data, &h.leading, h.tau.data, h.work, &h.work_length, &ignored);
+    if (prefers_tiles(rows, columns))
+        factor_in_panels(h, rows, columns);
+    else
+        factor_in_lapack(h, 0, rows, columns);
     bits_vector trace = trace_run(h.tau.data, MIN(rows, columns));
     for (int j = 0; j < columns; j++) trace |= trace_run(at(h.a, 0, j), MIN(j + 1, rows));
     return !shows_non_finite(trace);
@@ -53,10 +91,7 @@ static void run_matrix(const qr_job *job, i64 index, holding h) {
             for (int j = 0; j < MIN(i, form.columns); j++) *at(r, i, j) = scalar_of(0);
     }
     if (!forms_q(form)) return;
-    int ignored = 0;
-    if (!failed)
-        FORM_Q(&form.rows, &form.q_columns, &steps, h.a.data, &h.leading, h.tau.data, h.work, &h.work_length,
-               &ignored);
+    if (!failed) form_q(h, form);
     copy_out_unless(failed, view_of(&job->batch, &job->q, index), h.a, form.rows, form.q_columns);
 }
 

@@ -1,6 +1,7 @@
 /* The CPU's SVD kernels, and the scratch that each needs. */
 #pragma once
 #include "device/cpu.h"
+#include "kernel/host_blocking.h"
 #include "svd/job.h"
 
 cpu_kernel CPU_BUILDS(svd_lanes), CPU_BUILDS(svd_packed), CPU_BUILDS(svd_lapack);
@@ -39,12 +40,12 @@ INLINE lapack_memory lapack_memory_of(svd_form form, int parts) {
     m.held = memory_with_steps(form, leading_dimension(form.rows), leading_dimension(n));
     m.divides = n <= LARGEST_DIVIDED;
     const i64 square = m.divides && has_vectors(form) ? n * n : 0;
-    m.spare_at = m.held.elements;
+    m.spare_at = ROUND_UP(m.held.elements, 16);
     m.work_at = m.spare_at + has_vectors(form) * m.held.steps[SHORT_SIDE] * MAX(n, form.chunk);
     m.work =
         MIN((parts == 1 ? 4 : 2) * square + form.rows + 10 * n + BLOCK * (4 * n + form.long_columns + 130),
             MOST_ROWS);
-    m.real_work_at = m.work_at + m.work;
+    m.real_work_at = m.work_at + MAX(m.work, reflector_room(form.rows, n));
     m.integer_work_at = m.real_work_at + (parts - 1) * (3 * square + 4 * n);
     m.elements = m.integer_work_at + 8 * n;
     return m;

@@ -1,6 +1,7 @@
 /* CPU kernel: OpenBLAS takes one matrix at a time, from a column-major copy. */
 #include "device/openblas.h"
 #include "kernel/host_copy.h"
+#include "qr/cpu_reflectors.h"
 #include "svd/rescale.h"
 #include "svd/scratch_holding.h"
 
@@ -20,8 +21,38 @@ void ROUTINE(gemm)(const char *transa, const char *transb, const int *m, const i
                    const scalar *alpha, const scalar *a, const int *lda, const scalar *b, const int *ldb,
                    const scalar *beta, scalar *c, const int *ldc);
 
-/* True if it did not converge. `spare` gets the short side's transpose on the way. */
-static bool decompose(holding h, svd_form form, lapack_memory m, view spare) {
+#if !IS_COMPLEX
+void ROUTINE(gebrd)(const int *m, const int *n, scalar *a, const int *lda, real *d, real *e, scalar *tauq,
+                    scalar *taup, scalar *work, const int *lwork, int *info);
+void ROUTINE(bdsdc)(const char *uplo, const char *compq, const int *n, real *d, real *e, scalar *u,
+                    const int *ldu, scalar *vt, const int *ldvt, scalar *q, int *iq, scalar *work, int *iwork,
+                    int *info, size_t, size_t);
+
+/* gesdd's steps for a matrix that is not tall enough for a QR first, with a faster last one. */
+static int divide_and_reflect(holding h, svd_form form, lapack_memory m, view spare) {
+    const view u = h.sides[LONG_SIDE], w = h.sides[SHORT_SIDE];
+    const int n = form.n, lda = (int)h.a.column_step, ldvt = (int)spare.column_step, lwork = (int)m.work;
+    scalar *work = h.a.data + m.work_at;
+    int info = 0;
+    ROUTINE(gebrd)(&form.rows, &n, h.a.data, &lda, h.d, h.e, h.tau[LONG_SIDE], h.tau[SHORT_SIDE], work,
+                   &lwork, &info);
+    set_to_identity(u, form.rows, 0, form.long_columns);
+    ROUTINE(bdsdc)("U", "I", &n, h.d, h.e, u.data, &lda, spare.data, &ldvt, NULL, NULL, work,
+                   (int *)(h.a.data + m.integer_work_at), &info, 1, 1);
+    copy_in(w, transposed(spare), n, n);
+    reflect_by_all((reflectors){h.a, h.tau[LONG_SIDE], form.rows, n}, u, form.long_columns, work);
+    reflect_by_all((reflectors){from(transposed(h.a), 1, 0), h.tau[SHORT_SIDE], n - 1, n - 1}, from(w, 1, 0),
+                   n, work);
+    return info;
+}
+#endif
+
+/* `spare` gets the short side's transpose on the way. */
+static int call_lapack(holding h, svd_form form, lapack_memory m, view spare) {
+#if !IS_COMPLEX
+    if (has_vectors(form) && prefers_tiles(form.rows, form.n) && 6 * form.rows < 11 * form.n)
+        return divide_and_reflect(h, form, m, spare);
+#endif
     const char *job = !has_vectors(form) ? "N" : form.long_columns > form.n ? "A" : "S";
     const int lda = (int)h.a.column_step, ldvt = (int)spare.column_step, lwork = (int)m.work;
     scalar *a = h.a.data, *u = h.sides[LONG_SIDE].data;
@@ -33,8 +64,14 @@ static bool decompose(holding h, svd_form form, lapack_memory m, view spare) {
     else
         ROUTINE(gesvd)(job, job, &form.rows, &form.n, a, &lda, h.d, u, &lda, spare.data, &ldvt, a + m.work_at,
                        &lwork, REAL_WORK((real *)(a + m.real_work_at)) & info, 1, 1);
-    for (int k = 0; k < form.n; k++) h.d[k] = absolute(h.d[k]); /* not -0 */
     if (has_vectors(form)) copy_in(h.sides[SHORT_SIDE], transposed(spare), form.n, form.n);
+    return info;
+}
+
+/* True if it did not converge. */
+static bool decompose(holding h, svd_form form, lapack_memory m, view spare) {
+    const int info = call_lapack(h, form, m, spare);
+    for (int k = 0; k < form.n; k++) h.d[k] = absolute(h.d[k]); /* not -0 */
     return info != 0;
 }
 
