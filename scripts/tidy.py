@@ -20,18 +20,18 @@ CONSTANTS = {
         "TASK=2",
     ),
     "qr": (f"{GRID} Q_COLUMNS=5 TAU_LAYOUT=6 R_LAYOUT=6 Q_LAYOUT=0", "TASK=3", "TASK=1"),
-    "eigh": (f"{GRID} VECTORS=1 VALUES_LAYOUT=6 VECTORS_LAYOUT=6", "METHOD=1", "METHOD=2"),
+    "eigh": (f"{GRID} VECTORS=1 VALUES_LAYOUT=6 VECTORS_LAYOUT=6 DOT_LANES=1", "METHOD=1", "METHOD=2"),
     "cholesky": (f"{GRID} CHUNK=2 B_LAYOUT=0 LANES=8", "TASK=0", "TASK=1"),
     "svd": (
         f"{GRID} ORDER=4 VALUES_LAYOUT=6 LONG_LAYOUT=6 SHORT_LAYOUT=7 B_LAYOUT=0 X_LAYOUT=0 "
-        "SIDE_LAYOUT=6 VECTORS=1 PHASES=1",
-        "TASK=1 WIDE=0 SIDE=0 LEADS=0",
-        "TASK=3 WIDE=1 SIDE=1 LEADS=1",
+        "SIDE_LAYOUT=6 VECTORS=1 PHASES=1 DOT_LANES=4",
+        "TASK=1 WIDE=0 SIDE=0 LEADS=0 SPREAD=0 LOOKS_AHEAD=0",
+        "TASK=3 WIDE=1 SIDE=1 LEADS=1 SPREAD=1 LOOKS_AHEAD=1",
     ),
     "blocked": (f"THREADS=128 {TILE}", "CONJUGATE=0 BACKWARD=0", "CONJUGATE=1 BACKWARD=1"),
-    "divide": ("THREADS=256", "SINGULAR=1 SETS=2", "SINGULAR=0 SETS=1"),
+    "divide": ("THREADS=256", "SINGULAR=1 SETS=2 SPREAD=0", "SINGULAR=0 SETS=1 SPREAD=1"),
     "random": (
-        "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0 KEY_OFFSETS=1",
+        "THREADS=128 FORMAT=0 FIRST_BYTES=4 SECOND_BYTES=0 KEY_OFFSETS=1 SPREAD=1",
         "TASK=7 PART_BYTES=4",
         "TASK=4 PART_BYTES=8",
     ),
@@ -40,7 +40,7 @@ CONSTANTS = {
     "pointers": ("THREADS=256", "", ""),
     "syrk": (
         "THREADS=64 MIRRORS=1 READS_C=1 DEPTH=5 C_LAYOUT=0 "
-        "PATCH=16 PATCHES=1 GRIDDED=0 STREAMED=1 TEAMS=2 FETCH_BYTES=16",
+        "PATCH=16 PATCHES=1 GRIDDED=0 STREAMED=1 TEAMS=2 FETCH_BYTES=16 SPANNED=1",
         "HERMITIAN=0",
         "HERMITIAN=1",
     ),
@@ -53,7 +53,8 @@ SHAPES = {
     "src/lu/gpu_team.c": "LANES=4 WARPS=2 STAGE=2",
     "src/lu/gpu_exchange.c": "UNDOING=1",
     "src/lu/gpu_panel.c": "PANEL=16 SLOTS=2",
-    "src/qr/gpu_panel.c": "PANEL=16 SLOTS=16",
+    "src/qr/gpu_panel.c": "PANEL=16 SLOTS=4",
+    "src/qr/gpu_tall_panel.c": "PANEL=8",
     "src/qr/gpu_reflect.c": f"{TILE} CONJUGATE=1 BACKWARD=1",
     "src/cholesky/gpu_blocked.c": f"{TILE} CONJUGATE=1 BACKWARD=0",
     "src/lu/gpu_permutation.c": "FOLLOW_ROWS=1",

@@ -23,8 +23,7 @@ int factor_layout(const blocked_run *run, const operand *array) {
 
 kernel_spec tile_spec(const blocked_run *run, const char *file, blocked_plan plan, tile_form form) {
     enum { RESERVED_BYTES = 1024 };
-    extern int tune[16];
-    const int most_resident = tune[9] ? tune[9] : run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
+    const int most_resident = run->type == SHOAL_C64 ? 3 : 4; /* for want of registers */
     const gpu_device *gpu = run->context->gpu;
     const int bytes = tile_memory_of(plan.patch, plan.stages, form.keeps_tile, type_size(run->type)).bytes;
     return (kernel_spec){file,
@@ -79,11 +78,6 @@ shoal_status mark_non_finite(const blocked_run *run, mark_job job) {
     job.part = run->part;
     return launch(run->context, &spec, &job,
                   run->part.count * CEIL_DIV(job.rows, MARK_SIDE) * CEIL_DIV(job.columns, MARK_SIDE));
-}
-
-shoal_status scale_each(const blocked_run *run, scale_job job) {
-    job.part = run->part;
-    return inspect_each(run, "blocked/gpu_scale.c", 0, &job);
 }
 
 shoal_status substitute(const blocked_run *run, blocked_plan plan, substitute_job job, bool conjugate) {
