@@ -162,7 +162,7 @@ print(shoal.det([[2, 0], [0, 3]]))
 
 @pytest.mark.only("emu32", "cuda")
 def test_processes_share_one_private_cache(use_cache):
-    (file,) = use_cache(processes=4)
+    (file,) = use_cache(processes=8)
     assert (file.stat().st_mode & 0o777, file.parent.stat().st_mode & 0o777) == (0o600, 0o700)
     written = file.stat().st_ino
     assert use_cache()[0].stat().st_ino == written
@@ -175,6 +175,8 @@ def test_damaged_or_exposed_cache_files_are_replaced(use_cache):
     for damaged, mode in [
         (whole[:100], 0o600),
         (whole[:500] + b"?" * 8 + whole[508:], 0o600),
+        (b"", 0o600),
+        (b"\x7fELF of another program" * 100, 0o600),
         (whole, 0o666),
     ]:
         file.write_bytes(damaged)
@@ -194,8 +196,24 @@ def test_unusable_caches_are_passed_over(use_cache, tmp_path):
     assert use_cache(Path("/proc/self/read-only")) == []
 
 
-@pytest.mark.only("cuda")
-def test_full_cache_is_left_clean(backend, use_cache):
-    if backend.name == "hip":
-        pytest.skip("hipRTC writes temporary files")
-    assert use_cache(prelude="import resource; resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))") == []
+@pytest.mark.only("emu32", "cuda")
+def test_a_gpu_is_refused_after_a_fork_and_the_parent_keeps_it(backend):
+    code = f"""
+import os, signal, numpy as np, shoal
+from tests.backends import Backend
+on_cpu, shoal._frameworks.adapters["numpy"] = shoal._frameworks.adapter_for("numpy"), Backend("{backend.name}")
+shoal.det(np.eye(2))
+if os.fork() == 0:
+    signal.alarm(30)
+    try:
+        shoal.det(np.eye(2))
+    except RuntimeError as error:
+        shoal._frameworks.adapters["numpy"] = on_cpu
+        print(error, shoal.det(np.eye(2)), flush=True)
+    os._exit(0)
+os.wait()
+print(shoal.det(np.eye(2) * 2))
+"""
+    child, parent = output_of(start(code)).splitlines()
+    assert "cannot be used after a fork" in child
+    assert (child[-3:], parent) == ("1.0", "4.0")

@@ -100,7 +100,9 @@ bool read_cached(const char *key, binary *code) {
 }
 
 static bool write_all(int file, const void *data, size_t size) {
-    return write(file, data, size) == (ssize_t)size;
+    for (ssize_t written = 0; size > 0; data = (const char *)data + written, size -= written)
+        if ((written = write(file, data, size)) <= 0) return false;
+    return true;
 }
 
 void write_cached(const char *key, binary code) {
