@@ -7,7 +7,7 @@ enum { PANEL_COLUMNS = 16, REFLECTED_COLUMNS = 64 };
 
 /* Past the largest size, OpenBLAS's packed products make up for its slower panels. */
 INLINE bool has_size_for_tiles(i64 rows, i64 columns) {
-    enum { SMALLEST = 65, LARGEST = 1024 };
+    enum { SMALLEST = 65, LARGEST = 2048 };
     return MIN(rows, columns) >= SMALLEST && MAX(rows, columns) <= LARGEST;
 }
 
