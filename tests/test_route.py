@@ -61,7 +61,7 @@ def spoiled(a):
 
 def test_qr_at_any_scale_and_with_bad_matrices(backend, routed):
     for dtype in types(backend, C64):
-        a = spoiled(normal(routed((600, 60), (8000, 24)), dtype))
+        a = spoiled(normal(routed((600, 60), (11000, 24)), dtype))
         (q, r), info = shoal.qr(a, return_info=True)
         assert list(info) == [0, 0, 0, -1, -1]
         assert passes(accuracy.qr_ratios, a[:3], q[:3], r[:3])
@@ -81,7 +81,7 @@ def test_qr_at_any_scale_and_with_bad_matrices(backend, routed):
 
 @pytest.mark.parametrize("extra_columns", [-100, 30])
 def test_complete_qr(backend, routed, extra_columns):
-    rows = routed(200, 1600)
+    rows = routed(200, 2100)
     a = normal((1, rows, rows + extra_columns), types(backend, C64)[0])
     assert passes(accuracy.qr_ratios, a, *shoal.qr(a, "complete"))
 

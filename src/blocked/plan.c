@@ -10,19 +10,19 @@ static int window_for(i64 matrices, int most_for_narrow, int most_for_middling) 
     return matrices > MAX(most_for_middling, 1) ? 1024 : matrices > MAX(most_for_narrow, 1) ? 256 : 128;
 }
 
-blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows,
+blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, i64 count, i64 most, i64 rows,
                           bool keeps_tile) {
     enum { LEAST_PATCH = 8 };
-    const i64 matrices = part->batch.count;
     const int size = type_size(type);
-    const bool is_crowded = part->count >= 2 * (i64)gpu->processors;
-    const bool is_filled = part->count >= gpu->processors / 2;
+    const bool is_crowded = count >= 2 * (i64)gpu->processors;
+    const bool is_filled = count >= gpu->processors / 2;
     blocked_plan plan = {is_complex(type) || !is_filled || is_crowded || (keeps_tile && size > 4) ? 16 : 32,
                          is_crowded && type != SHOAL_F64      ? 2
-                         : part->count >= gpu->processors / 4 ? 3
+                         : count >= gpu->processors / 4 ? 3
                                                               : 4,
-                         window_for(matrices, gpu->processors / 32, gpu->processors / 4),
-                         window_for(matrices, gpu->processors / 4, gpu->processors / 2)};
+                         window_for(most, gpu->processors / 32, gpu->processors / 4),
+                         window_for(most, gpu->processors / 4, gpu->processors / 2)};
+    if (keeps_tile && count * CEIL_DIV(rows, TILE_WARPS * 16) <= gpu->processors) plan.patch = LEAST_PATCH;
     while (plan.patch > LEAST_PATCH && rows <= TILE_WARPS * plan.patch / 2) plan.patch /= 2;
     while (tile_memory_of(plan.patch, plan.stages, keeps_tile, size).bytes > gpu->shared_bytes)
         if (plan.stages > 2)
@@ -32,9 +32,9 @@ blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_pa
     return plan;
 }
 
-int plan_row_solving(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows, int n) {
+int plan_row_solving(const gpu_device *gpu, shoal_type type, i64 most, i64 rows, int n) {
     enum { FEWEST_THREADS = 128, MOST_THREADS = 512, LARGEST_FOR_ANY_BATCH = 128 };
-    const bool are_few = rows * part->batch.count <= 2 * (i64)gpu->processors;
+    const bool are_few = rows * most <= 2 * (i64)gpu->processors;
     if (rows == 0 || n <= LARGEST_FOR_ANY_BATCH || (rows > 1 && !are_few)) return 0;
     int threads = FEWEST_THREADS;
     while (threads < MIN(n, MOST_THREADS) &&

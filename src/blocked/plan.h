@@ -10,12 +10,12 @@ typedef struct {
     int lone_window; /* the same, where one block has all of a window */
 } blocked_plan;
 
-/* For tiles over `rows` rows of each matrix. A kernel that `keeps_tile` needs more shared memory. */
-blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows,
+/* For tiles over `rows` rows of `count` matrices, where no part has more than `most`. A kernel that `keeps_tile` needs more shared memory. */
+blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, i64 count, i64 most, i64 rows,
                           bool keeps_tile);
 
 /* The threads of a block that solves for one of `rows` rows of n, or 0 if tiles of rows are faster. */
-int plan_row_solving(const gpu_device *gpu, shoal_type type, const batch_part *part, i64 rows, int n);
+int plan_row_solving(const gpu_device *gpu, shoal_type type, i64 most, i64 rows, int n);
 
 /* A block holds slots × threads rows of a panel in registers. With no slots they stay in global memory. */
 typedef struct {

@@ -27,6 +27,7 @@ shoal_status run_under_cap(const blocked_run *whole, i64 cap, const room *rooms,
     void *scratch = NULL;
     TRY(acquire_scratch(context, most * each, &scratch));
     blocked_run run = *whole;
+    run.most = most;
     shoal_status status = SHOAL_OK;
     for (; status == SHOAL_OK && run.part.first < batch->count; run.part.first += most) {
         run.part.count = MIN(most, batch->count - run.part.first);
@@ -45,6 +46,6 @@ shoal_status run_under_cap(const blocked_run *whole, i64 cap, const room *rooms,
 shoal_status run_in_parts(const shoal_context *context, shoal_type type, const batch_shape *batch,
                           i64 longest_side, const room *rooms, int count, part_function *function,
                           void *state) {
-    const blocked_run whole = {context, type, {*batch, 0, batch->count}};
+    const blocked_run whole = whole_run(context, type, batch);
     return run_under_cap(&whole, scratch_cap(longest_side), rooms, count, function, state);
 }

@@ -13,7 +13,7 @@ static const struct {
     int rows[2];
     int most_matrices;
 } thresholds[ROUTINES] = {[POTRF] = {{8, 8}, 1},
-                          [GEQRF] = {{12, 10}, 32},
+                          [GEQRF] = {{16, 12}, 32},
                           [ORGQR] = {{8, 8}, 3},
                           [SYEVD] = {{6, 2}, 1},
                           [SYEVD_VALUES] = {{6, 2}, 1}};

@@ -122,7 +122,7 @@ static shoal_status update_rows(const blocked_run *run, int threads, update_job 
 
 shoal_status solve_triangle(const blocked_run *run, substitute_job job, bool conjugate) {
     const int threads =
-        job.staircase ? 0 : plan_row_solving(run->context->gpu, run->type, &run->part, job.rows, job.n);
+        job.staircase ? 0 : plan_row_solving(run->context->gpu, run->type, run->most, job.rows, job.n);
     blocked_plan plan = plan_of(run, job.rows);
     if (threads) plan.window = threads;
     for (i64 turn = 0; turn < job.n; turn += plan.window) {

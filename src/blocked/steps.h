@@ -8,11 +8,18 @@ typedef struct {
     const shoal_context *context;
     shoal_type type;
     batch_part part;
+    i64 most; /* matrices in any part of the batch */
 } blocked_run;
 
-INLINE blocked_plan plan_of(const blocked_run *run, i64 rows) {
-    return plan_blocked(run->context->gpu, run->type, &run->part, rows, false);
+INLINE blocked_run whole_run(const shoal_context *context, shoal_type type, const batch_shape *batch) {
+    return (blocked_run){context, type, {*batch, 0, batch->count}, batch->count};
 }
+
+INLINE blocked_plan plan_tiles(const blocked_run *run, i64 rows, bool keeps_tile) {
+    return plan_blocked(run->context->gpu, run->type, run->part.count, run->most, rows, keeps_tile);
+}
+
+INLINE blocked_plan plan_of(const blocked_run *run, i64 rows) { return plan_tiles(run, rows, false); }
 
 /* array[row:, column:] */
 INLINE operand operand_from(operand array, i64 row, i64 column) {

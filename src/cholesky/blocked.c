@@ -102,7 +102,7 @@ static shoal_status route_one(const blocked_run *run, void *state) {
 }
 
 shoal_status run_cholesky_blocked(const shoal_context *context, shoal_type type, const cholesky_job *job) {
-    const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
+    const blocked_run whole = whole_run(context, type, &job->batch);
     const int task = job->form.task, n = job->form.n;
     blocked_cholesky c = {{.job = *job, .l = task == FACTOR ? job->result : job->a},
                           .route = {1 << POTRF, n, .columns = n}};

@@ -70,7 +70,7 @@ shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, con
     const i64 n = job->form.n;
     blocked_eigh e = {*job, .divide = divider_for(context->gpu, type, job->form.n, job->batch.dims, false,
                                                   job->form.vectors)};
-    const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
+    const blocked_run whole = whole_run(context, type, &job->batch);
     e.route = (route){1 << (job->form.vectors ? SYEVD : SYEVD_VALUES), job->form.n, .columns = job->form.n};
     if (takes_route(&whole, &e.route)) return run_routed(&whole, &e.route, route_one, &e);
     const i64 least_bytes = MIN(n * n, LARGE_SCRATCH_CAP) * type_size(type) + e.divide.scratch_bytes;

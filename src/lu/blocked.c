@@ -154,7 +154,7 @@ static shoal_status run_part(const blocked_run *run, void *state) {
 }
 
 shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const lu_job *job) {
-    const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
+    const blocked_run whole = whole_run(context, type, &job->batch);
     const lu_form form = job->form;
     const int size = type_size(type);
     const bool factors = form.task != SUBSTITUTE;

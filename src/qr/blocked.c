@@ -11,7 +11,7 @@
 /* `widest` is the most columns that any step of the call has, so that all use one kernel. */
 static shoal_status reflect_among(const blocked_run *run, reflect_job job, int widest) {
     if (job.h.count <= 0 || job.columns == 0) return SHOAL_OK;
-    const blocked_plan plan = plan_blocked(run->context->gpu, run->type, &run->part, widest, true);
+    const blocked_plan plan = plan_tiles(run, widest, true);
     const operand left = turned(job.c), right = turned(job.h.v);
     const kernel_spec spec =
         tile_spec(run, "qr/gpu_reflect.c", plan, (tile_form){&left, &right, true, !job.adjoint, true});
@@ -25,7 +25,7 @@ static reflectors some_of(reflectors h, int k, int count) {
     return (reflectors){operand_from(h.v, k, k), operand_from(h.tau, k, 0), h.rows - k, count};
 }
 
-static shoal_status factor_panel(const blocked_run *run, reflectors h, panel_plan plan) {
+static shoal_status factor_panel(const blocked_run *run, reflectors h, int earlier, panel_plan plan) {
     const int slots = plan.slots * PANEL_LANES(plan.width), warps = plan.threads / run->context->gpu->warp;
     const kernel_spec spec = {slots ? "qr/gpu_panel.c" : "qr/gpu_tall_panel.c",
                               plan.threads,
@@ -33,7 +33,7 @@ static shoal_status factor_panel(const blocked_run *run, reflectors h, panel_pla
                               plan.resident_blocks,
                               run->part.batch.dims,
                               {{"TYPE", (int)run->type}, {"PANEL", plan.width}, {"SLOTS", slots}}};
-    const qr_panel job = {run->part, h};
+    const qr_panel job = {run->part, h, earlier};
     return launch(run->context, &spec, &job, run->part.count);
 }
 
@@ -45,7 +45,8 @@ static shoal_status reflect_later(const blocked_run *run, reflectors h, int k, i
     return reflect_among(run, job, columns - MIN(h.count, BLOCK_WIDTH(type_size(run->type))));
 }
 
-/* Right-looking. A tall matrix has narrower panels than tiles, which then wait for several. */
+/* Right-looking. A tall matrix has narrower panels than tiles. Those in registers are left-looking among
+   themselves. */
 shoal_status factor_in_place(const blocked_run *run, reflectors h, int columns) {
     const int most = BLOCK_WIDTH(type_size(run->type));
     for (int first = 0; first < h.count; first += most) {
@@ -53,8 +54,9 @@ shoal_status factor_in_place(const blocked_run *run, reflectors h, int columns) 
         const panel_plan panel = plan_panel(run->context->gpu, run->type, h.rows - first, h.count);
         for (int k = first; k < end; k += panel.width) {
             const int width = MIN(panel.width, end - k);
-            TRY(factor_panel(run, some_of(h, k, width), panel));
-            TRY(reflect_later(run, h, k, k + width, end, columns));
+            const int earlier = panel.slots ? k - first : 0;
+            TRY(factor_panel(run, some_of(h, k - earlier, earlier + width), earlier, panel));
+            if (!panel.slots) TRY(reflect_later(run, h, k, k + width, end, columns));
         }
         TRY(reflect_later(run, h, first, end, columns, columns));
     }
@@ -139,7 +141,7 @@ static shoal_status route_one(const blocked_run *run, void *state) {
 }
 
 shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const qr_job *job) {
-    const blocked_run whole = {context, type, {job->batch, 0, job->batch.count}};
+    const blocked_run whole = whole_run(context, type, &job->batch);
     const qr_form form = job->form;
     const bool is_given = form.task == Q_FROM_REFLECTORS, has_tau = is_given || form.task == REFLECTORS;
     blocked_qr qr = {*job,

@@ -7,7 +7,8 @@
 
 typedef struct {
     batch_part part;
-    reflectors h; /* in place of the panel's columns */
+    reflectors h; /* in place of the panel's columns, after `earlier` ones that it has yet to get */
+    int earlier;
 } qr_panel;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* GPU kernel: a block factors a panel of up to PANEL columns in its registers. A few lanes share a row, and
    take turns at its aligned units. A thread then has SLOTS rows of HELD columns, so that each entry of a
    reflector that it is given serves many products. */
+#include "blocked/shape.h"
 #include "kernel/block_reduce.h"
 #include "qr/blocked_job.h"
 #include "qr/reflector.h"
@@ -44,12 +45,12 @@ INLINE void move_row(held_row *row, scalar *stored, int count, bool storing) {
     }
 }
 
-/* From column k, which is column c of lane `owner`. Gives each thread its rows of v, with the zeros and
+/* From row `top` down, in column c of lane `owner`. Gives each thread its rows of v, with the zeros and
  * the 1. */
-INLINE reflector share_reflector(const held_row *held, int k, int c, int owner, scalar *v) {
+INLINE reflector share_reflector(const held_row *held, int top, int c, int owner, scalar *v) {
     UNROLLED_FOR (int s = 0; s < SLOTS; s++) v[s] = shuffle(held[s].entries[c], owner, LANES);
-    if (row_of(0) == k && lane() == 0) shared()->alpha = v[0];
-    v[0] = choose(row_of(0) > k, v[0], scalar_of(0));
+    if (row_of(0) == top && lane() == 0) shared()->alpha = v[0];
+    v[0] = choose(row_of(0) > top, v[0], scalar_of(0));
     const view x = make_view(v, 1, 0);
     real squares = squares_of(x, SLOTS);
     UNROLLED_FOR (int distance = LANES; distance < WARP; distance *= 2)
@@ -60,7 +61,7 @@ INLINE reflector share_reflector(const held_row *held, int k, int c, int owner, 
     UNROLLED_FOR (int warp = 0; warp < WARPS; warp++) sums[warp % 4] += shared()->squares[warp];
     const reflector h = reflector_given(shared()->alpha, sums[0] + sums[1] + (sums[2] + sums[3]), x, SLOTS);
     UNROLLED_FOR (int s = 0; s < SLOTS; s++) v[s] = multiplied(v[s], h.by.factor);
-    v[0] = choose(row_of(0) == k, scalar_of(1), v[0]);
+    v[0] = choose(row_of(0) == top, scalar_of(1), v[0]);
     return h;
 }
 
@@ -86,28 +87,39 @@ INLINE void reflect_later_columns(held_row *held, int k, int first, const scalar
     }
 }
 
+/* Reflector r lies in the column of `a` with that number. */
+INLINE void reflect_by_earlier(held_row *held, view a, int rows, int r, scalar tau) {
+    scalar v[SLOTS];
+    const scalar *next = at(a, row_of(0), r);
+    UNROLLED_FOR (int s = 0; s < SLOTS; s++, next += THREADS / LANES * a.row_step) v[s] = row_of(s) < rows ? *next : scalar_of(0);
+    v[0] = choose(row_of(0) > r, v[0], one_if(row_of(0) == r));
+    reflect_later_columns(held, -1, 0, v, tau);
+    barrier();
+}
+
 INLINE void run(const qr_panel *job, i64 block) {
     const view a = view_of(&job->part.batch, &job->h.v, job->part.first + block);
     const view tau = view_of(&job->part.batch, &job->h.tau, job->part.first + block);
-    const int rows = job->h.rows, count = job->h.count;
+    const int rows = job->h.rows, earlier = PANEL < BLOCK_WIDTH(ELEMENT_BYTES) ? job->earlier : 0, count = job->h.count - earlier;
     held_row held[SLOTS] = {0};
     UNROLLED_FOR (int s = 0; s < SLOTS; s++)
-        if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), 0), count, false);
+        if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), earlier), count, false);
+    ROLLED_FOR (int r = 0; r < earlier; r++) reflect_by_earlier(held, a, rows, r, *at(tau, r, 0));
     UNROLLED_FOR (int first = 0; first < HELD; first += IN_A_UNIT)
         ROLLED_FOR (int owner = 0; owner < LANES; owner++)
             UNROLLED_FOR (int e = 0; e < IN_A_UNIT; e++) {
-                const int c = first + e, k = first * LANES + owner * IN_A_UNIT + e;
+                const int c = first + e, k = first * LANES + owner * IN_A_UNIT + e, top = earlier + k;
                 if (k >= count) continue;
                 scalar v[SLOTS];
-                const reflector h = share_reflector(held, k, c, owner, v);
-                if (thread_index() == 0) *at(tau, k, 0) = h.tau;
+                const reflector h = share_reflector(held, top, c, owner, v);
+                if (thread_index() == 0) *at(tau, top, 0) = h.tau;
                 reflect_later_columns(held, k, first, v, h.tau);
-                v[0] = choose(row_of(0) > k, v[0], row_of(0) == k ? from_real(h.beta) : held[0].entries[c]);
+                v[0] = choose(row_of(0) > top, v[0], row_of(0) == top ? from_real(h.beta) : held[0].entries[c]);
                 UNROLLED_FOR (int s = 0; s < SLOTS; s++)
                     held[s].entries[c] = choose(lane() == owner, v[s], held[s].entries[c]);
             }
     UNROLLED_FOR (int s = 0; s < SLOTS; s++)
-        if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), 0), count, true);
+        if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), earlier), count, true);
 }
 
 ENTRY(run, qr_panel)

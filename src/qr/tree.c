@@ -36,6 +36,7 @@ static blocked_run with_spans(const blocked_run *run, tree_level level) {
     spans.part.batch.count *= level.spans;
     spans.part.first *= level.spans;
     spans.part.count *= level.spans;
+    spans.most *= level.spans;
     return spans;
 }
 

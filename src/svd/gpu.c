@@ -36,7 +36,7 @@ static shoal_status launch_stage(const shoal_context *context, stage s, const sv
 static bool keeps_sides(svd_form form) { return form.task > DECOMPOSE; }
 
 static blocked_run steps_of(const pipeline *p) {
-    return (blocked_run){p->context, p->type, {p->job.batch, p->job.part.first, p->job.part.count}};
+    return (blocked_run){p->context, p->type, {p->job.batch, p->job.part.first, p->job.part.count}, p->most};
 }
 
 static shoal_status launch_shared(const pipeline *p, stage s, svd_job job, int blocks) {
