@@ -84,11 +84,22 @@ static bool run_threads(const cpu_work *work, int threads, char *scratch, size_t
     return true;
 }
 
+/* This much comes fresh from the system for each call, and small pages would take longer to fault in than a
+   matrix takes to copy. */
+static char *allocate_scratch(size_t bytes) {
+    enum { HUGE_PAGE_BYTES = 2 << 20 };
+    const bool is_large = bytes >= 2 * (size_t)HUGE_PAGE_BYTES;
+    void *scratch = NULL;
+    if (posix_memalign(&scratch, is_large ? HUGE_PAGE_BYTES : 64, bytes)) return NULL;
+    if (is_large) madvise(scratch, bytes, MADV_HUGEPAGE);
+    return scratch;
+}
+
 shoal_status run_on_cpu(const shoal_context *context, const cpu_work *work) {
     const int threads = threads_for(context, work);
     const size_t step = ROUND_UP(work->scratch_bytes + 1, PAGE_BYTES);
     size_t bytes = 0;
-    char *scratch = __builtin_mul_overflow(step, threads, &bytes) ? NULL : aligned_alloc(64, bytes);
+    char *scratch = __builtin_mul_overflow(step, threads, &bytes) ? NULL : allocate_scratch(bytes);
     if (!scratch) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %d × %zu bytes of scratch", threads, step);
     if (work->unchecked_bytes && !can_map(work->unchecked_bytes + (size_t)(threads - 1) * STACK_BYTES)) {
         free(scratch);
