@@ -38,8 +38,8 @@ void shoal_close(shoal_context *context);
 /* The name that opens the same device. It lives as long as the context. */
 const char *shoal_device(const shoal_context *context);
 
-/* Write up to `size` bytes, ending in a zero: some lines on the device and the libraries that it uses, and the
-   folder in which GPU kernels are cached. If either cannot be used, the call fails and says why. */
+/* Write up to `size` bytes, ending in a zero: some lines on the device and the libraries that it uses, and
+   the folder in which GPU kernels are cached. If either cannot be used, the call fails and says why. */
 shoal_status shoal_describe(const shoal_context *context, char *text, size_t size);
 shoal_status shoal_cache_folder(char *path, size_t size);
 
@@ -47,8 +47,9 @@ shoal_status shoal_cache_folder(char *path, size_t size);
    context. NULL, the initial value, is the legacy default stream. */
 shoal_status shoal_set_stream(shoal_context *context, void *stream);
 
-/* GPU: while `on` is not 0, operations check their arguments and compile their kernels into the cache, but run
-   nothing. Their arrays may have any addresses that are aligned as the real ones will be, and do not overlap. */
+/* GPU: while `on` is not 0, operations check their arguments and compile their kernels into the cache, but
+   run nothing. Their arrays may have any addresses that are aligned as the real ones will be, and do not
+   overlap. */
 shoal_status shoal_set_compile_only(shoal_context *context, int on);
 
 /* CPU: use at most `threads` threads. 0, the initial value, follows OpenMP's setting. */

@@ -27,7 +27,9 @@ def examples(page, language):
 
 
 def pages_with(language):
-    return pytest.mark.parametrize("page", [page for page in PAGES if examples(page, language)], ids=lambda p: p.name)
+    return pytest.mark.parametrize(
+        "page", [page for page in PAGES if examples(page, language)], ids=lambda p: p.name
+    )
 
 
 @pages_with("python")

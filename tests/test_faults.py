@@ -57,7 +57,9 @@ def with_each_fault(call, prepare=lambda: None):
             result, said = None, str(error)
         unused, counter("fault_in").value = counter("fault_in").value, 0
         assert counter("allocations").value == held
-        assert said is None or any(words in said for words in ("no memory for", "no shared memory", "told to fail"))
+        assert said is None or any(
+            words in said for words in ("no memory for", "no shared memory", "told to fail")
+        )
         yield result if said is None else call()
         if unused:
             assert place > 1
@@ -67,7 +69,9 @@ def with_each_fault(call, prepare=lambda: None):
 @pytest.mark.parametrize("family", [name for name in kernel_families.FAMILIES if name not in LEFT_OUT])
 def test_a_first_call_survives_any_fault(use, family):
     def call():
-        kernel_families.FAMILIES[family](lambda rows, columns=None: np.zeros((2, rows, columns or rows), "f4"))
+        kernel_families.FAMILIES[family](
+            lambda rows, columns=None: np.zeros((2, rows, columns or rows), "f4")
+        )
 
     assert len(list(with_each_fault(call, use))) > 4
 
@@ -85,7 +89,9 @@ def test_the_route_survives_any_fault(use):
     use("emu32:2")
     a = definite(normal((1, 129, 129), np.complex128))
     expected = shoal.cholesky(a)
-    assert all(np.allclose(factor, expected, 1e-12, 1e-12) for factor in with_each_fault(lambda: shoal.cholesky(a)))
+    assert all(
+        np.allclose(factor, expected, 1e-12, 1e-12) for factor in with_each_fault(lambda: shoal.cholesky(a))
+    )
 
 
 def test_loaded_kernels_stay_under_their_limit_but_for_those_in_graphs(use, monkeypatch):
@@ -166,7 +172,9 @@ resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
 signal.signal(signal.SIGXFSZ, signal.{"SIG_DFL" if is_killed else "SIG_IGN"})
 """
     first = start(limit + code, SHOAL_CACHE_DIR=str(tmp_path), PYTHONDONTWRITEBYTECODE="1")
-    assert (first.communicate()[0], first.returncode) == (("", -signal.SIGXFSZ) if is_killed else ("float64\n", 0))
+    assert (first.communicate()[0], first.returncode) == (
+        ("", -signal.SIGXFSZ) if is_killed else ("float64\n", 0)
+    )
     assert [path.suffix for path in tmp_path.iterdir()] == [".draft"] * is_killed
     assert output_of(start(code, SHOAL_CACHE_DIR=str(tmp_path))) == "float64"
     assert len(list(tmp_path.glob("*.kernel"))) == 1
@@ -178,7 +186,9 @@ def test_an_nvrtc_that_is_too_old_for_the_gpu_is_named(use):
     for path in nvidia.__path__:
         backends.load_nvrtc_under(path)
     use("nvrtc:990")
-    with pytest.raises(RuntimeError, match=r"det: NVRTC 13\.\d+ does not know this GPU, sm_990: install a newer"):
+    with pytest.raises(
+        RuntimeError, match=r"det: NVRTC 13\.\d+ does not know this GPU, sm_990: install a newer"
+    ):
         shoal.det(np.eye(2))
 
 
@@ -187,7 +197,9 @@ def test_precompiling_covers_a_later_call_and_runs_nothing(use, monkeypatch):
         return shoal.lu_solve(shoal.lu_factor(a.mT), b), shoal.eigh(a), shoal.solve(a, b, **options)
 
     device = f"idle:{next(ordinals)}"
-    monkeypatch.setattr("shoal._precompile.Context", lambda name: _library.Context(name, backends.emulated_library()))
+    monkeypatch.setattr(
+        "shoal._precompile.Context", lambda name: _library.Context(name, backends.emulated_library())
+    )
     for n in (3, 20, 300):
         shapes, before = [(5, n, n), (5, n, 2)], counter("modules").value
         shoal.precompile(work, *shapes, dtype="complex64", device=device, assume_a="pos", check=True)

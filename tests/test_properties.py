@@ -67,13 +67,22 @@ def cholesky(a, arranged):
     a, b = positive(a), right_hand_sides(a)
     factor, x = shoal.cholesky(arranged(a)), shoal.solve(arranged(a), arranged(b), "pos")
     y = shoal.cho_solve((arranged(factor), True), arranged(b))
-    return [accuracy.cholesky_ratio(a, factor), *(accuracy.solve_ratio(a, b, z) for z in (x, y))], [factor, x, y]
+    return [accuracy.cholesky_ratio(a, factor), *(accuracy.solve_ratio(a, b, z) for z in (x, y))], [
+        factor,
+        x,
+        y,
+    ]
 
 
 def qr(a, arranged):
     (q, r), (h, tau), steps = shoal.qr(arranged(a)), shoal.geqrf(arranged(a)), min(a.shape[-2:])
     formed = shoal.orgqr(arranged(h[..., :steps]), arranged(tau))
-    return [accuracy.qr_ratios(a, q, r), accuracy.qr_ratios(a, formed, np.triu(h[:, :steps]))], [q, r, h, formed]
+    return [accuracy.qr_ratios(a, q, r), accuracy.qr_ratios(a, formed, np.triu(h[:, :steps]))], [
+        q,
+        r,
+        h,
+        formed,
+    ]
 
 
 def eigh(a, arranged):
@@ -84,7 +93,12 @@ def eigh(a, arranged):
 
 def svd(a, arranged):
     (u, values, vh), alone = shoal.svd(arranged(a), a.size % 2 == 0), shoal.svdvals(arranged(a))
-    return [accuracy.svd_ratios(a, u, s, vh) * LIMIT / EIGH_LIMIT for s in (values, alone)], [u, values, vh, alone]
+    return [accuracy.svd_ratios(a, u, s, vh) * LIMIT / EIGH_LIMIT for s in (values, alone)], [
+        u,
+        values,
+        vh,
+        alone,
+    ]
 
 
 def least_squares(a, arranged):

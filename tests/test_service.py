@@ -16,11 +16,15 @@ from tests.test_process import output_of, start
 
 def test_sixteen_threads_on_their_own_streams():
     torch = need("torch", "cuda")
-    inputs = [torch.tensor(definite(normal((1, n, n), np.float32)), device="cuda") for n in (3, 20, 140, 1030)]
+    inputs = [
+        torch.tensor(definite(normal((1, n, n), np.float32)), device="cuda") for n in (3, 20, 140, 1030)
+    ]
 
     def work(_):
         with torch.cuda.stream(torch.cuda.Stream()):
-            results = [f(a) for _ in range(3) for a in inputs for f in (shoal.inv, shoal.cholesky, shoal.eigvalsh)]
+            results = [
+                f(a) for _ in range(3) for a in inputs for f in (shoal.inv, shoal.cholesky, shoal.eigvalsh)
+            ]
             return [result.cpu() for result in results]
 
     torch.cuda.synchronize()

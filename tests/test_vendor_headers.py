@@ -47,13 +47,22 @@ HIP = Interface(
     | {"device_properties": "hipDeviceProp_tR0600", "memory_properties": "hipPointerAttribute_t"},
 )
 NVRTC = Interface(
-    ["compiler_api.h"], "nvrtc.h", "nvrtc_symbols", {"COMPILER_OUT_OF_MEMORY": "NVRTC_ERROR_OUT_OF_MEMORY", "COMPILER_INVALID_OPTION": "NVRTC_ERROR_INVALID_OPTION"}
+    ["compiler_api.h"],
+    "nvrtc.h",
+    "nvrtc_symbols",
+    {
+        "COMPILER_OUT_OF_MEMORY": "NVRTC_ERROR_OUT_OF_MEMORY",
+        "COMPILER_INVALID_OPTION": "NVRTC_ERROR_INVALID_OPTION",
+    },
 )
 HIPRTC = Interface(
     ["compiler_api.h"],
     "hip/hiprtc.h",
     "hiprtc_symbols",
-    {"COMPILER_OUT_OF_MEMORY": "HIPRTC_ERROR_OUT_OF_MEMORY", "COMPILER_INVALID_OPTION": "HIPRTC_ERROR_INVALID_OPTION"},
+    {
+        "COMPILER_OUT_OF_MEMORY": "HIPRTC_ERROR_OUT_OF_MEMORY",
+        "COMPILER_INVALID_OPTION": "HIPRTC_ERROR_INVALID_OPTION",
+    },
 )
 CUSOLVER = Interface(["cusolver_api.h", "cusolver_symbols.h"], "cusolverDn.h", "cusolver_symbols", {})
 

@@ -17,9 +17,9 @@ blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, i64 count, i64
     const bool is_crowded = count >= 2 * (i64)gpu->processors;
     const bool is_filled = count >= gpu->processors / 2;
     blocked_plan plan = {is_complex(type) || !is_filled || is_crowded || (keeps_tile && size > 4) ? 16 : 32,
-                         is_crowded && type != SHOAL_F64      ? 2
-                         : count >= gpu->processors / 4 ? 3
-                                                              : 4,
+                         is_crowded && type != SHOAL_F64 ? 2
+                         : count >= gpu->processors / 4  ? 3
+                                                         : 4,
                          window_for(most, gpu->processors / 32, gpu->processors / 4),
                          window_for(most, gpu->processors / 4, gpu->processors / 2)};
     if (keeps_tile && count * CEIL_DIV(rows, TILE_WARPS * 16) <= gpu->processors) plan.patch = LEAST_PATCH;

@@ -10,7 +10,8 @@ typedef struct {
     int lone_window; /* the same, where one block has all of a window */
 } blocked_plan;
 
-/* For tiles over `rows` rows of `count` matrices, where no part has more than `most`. A kernel that `keeps_tile` needs more shared memory. */
+/* For tiles over `rows` rows of `count` matrices, where no part has more than `most`. A kernel that
+ * `keeps_tile` needs more shared memory. */
 blocked_plan plan_blocked(const gpu_device *gpu, shoal_type type, i64 count, i64 most, i64 rows,
                           bool keeps_tile);
 

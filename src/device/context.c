@@ -59,7 +59,8 @@ shoal_status shoal_set_stream(shoal_context *context, void *stream) {
 
 shoal_status shoal_set_compile_only(shoal_context *context, int on) {
     TRY(reported_by("set_compile_only", check_context(context)));
-    if (on && !context->gpu) return fail(SHOAL_INVALID_ARGUMENT, "set_compile_only: the CPU compiles nothing");
+    if (on && !context->gpu)
+        return fail(SHOAL_INVALID_ARGUMENT, "set_compile_only: the CPU compiles nothing");
     context->compiles_only = on;
     return SHOAL_OK;
 }

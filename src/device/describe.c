@@ -26,13 +26,14 @@ static shoal_status describe(const shoal_context *context, char *text, size_t si
     const gpu_device *gpu = context->gpu;
     if (!gpu) {
         snprintf(text, size, "instructions: %s\nthreads: %d\nLAPACK: %s, in %s\n", cpu_instructions(),
-                 allowed_threads(context), OPENBLAS(openblas_get_config)(), file_of((void *)OPENBLAS(openblas_get_config)));
+                 allowed_threads(context), OPENBLAS(openblas_get_config)(),
+                 file_of((void *)OPENBLAS(openblas_get_config)));
         return SHOAL_OK;
     }
     const char *compiler = NULL;
     TRY(gpu->driver->describe_compiler(&compiler));
-    snprintf(text, size, "target: %s, with %d processors\ncompiler: %s\ncuSOLVER: %s\n", gpu->target, gpu->processors,
-             compiler, cusolver_file(gpu));
+    snprintf(text, size, "target: %s, with %d processors\ncompiler: %s\ncuSOLVER: %s\n", gpu->target,
+             gpu->processors, compiler, cusolver_file(gpu));
     return SHOAL_OK;
 }
 
@@ -41,5 +42,6 @@ shoal_status shoal_describe(const shoal_context *context, char *text, size_t siz
 }
 
 shoal_status shoal_cache_folder(char *path, size_t size) {
-    return reported_by("cache_folder", path ? find_cache(path, size) : fail(SHOAL_INVALID_ARGUMENT, "path is null"));
+    return reported_by("cache_folder",
+                       path ? find_cache(path, size) : fail(SHOAL_INVALID_ARGUMENT, "path is null"));
 }

@@ -53,7 +53,8 @@ shoal_status find_cache(char *path, size_t size) {
     if (!folder_path(whole)) return fail(SHOAL_UNAVAILABLE, "set SHOAL_CACHE_DIR or HOME to a folder");
     snprintf(path, size, "%s", whole);
     const int folder = open_folder();
-    if (folder < 0) return fail(SHOAL_UNAVAILABLE, "%s is not a folder that only this user can write to", whole);
+    if (folder < 0)
+        return fail(SHOAL_UNAVAILABLE, "%s is not a folder that only this user can write to", whole);
     close(folder);
     return SHOAL_OK;
 }

@@ -20,7 +20,8 @@ static i64 limit_bytes(void) {
 }
 
 static const char *after_hash(const char *name, const char *suffix) {
-    const bool matches = strspn(name, "0123456789abcdef") == HASH_DIGITS && !strncmp(name + HASH_DIGITS, suffix, strlen(suffix));
+    const bool matches = strspn(name, "0123456789abcdef") == HASH_DIGITS &&
+                         !strncmp(name + HASH_DIGITS, suffix, strlen(suffix));
     return matches ? name + HASH_DIGITS + strlen(suffix) : NULL;
 }
 
@@ -46,7 +47,8 @@ typedef struct {
 
 static int latest_first(const void *left, const void *right) {
     const struct timespec a = ((const kept_file *)left)->used, b = ((const kept_file *)right)->used;
-    return a.tv_sec != b.tv_sec ? (a.tv_sec < b.tv_sec) - (a.tv_sec > b.tv_sec) : (int)(b.tv_nsec - a.tv_nsec);
+    return a.tv_sec != b.tv_sec ? (a.tv_sec < b.tv_sec) - (a.tv_sec > b.tv_sec)
+                                : (int)(b.tv_nsec - a.tv_nsec);
 }
 
 static void trim_files(int folder, struct dirent **files, int count, kept_file *kept) {

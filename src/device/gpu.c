@@ -20,8 +20,9 @@ static void note_fork(void) { is_inherited = was_tried; }
 __attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
 
 shoal_status check_not_inherited(void) {
-    return is_inherited ? fail(SHOAL_UNAVAILABLE, "a GPU cannot be used after a fork from a process that had opened one; start "
-                                                  "the child with \"spawn\", or fork first")
+    return is_inherited ? fail(SHOAL_UNAVAILABLE,
+                               "a GPU cannot be used after a fork from a process that had opened one; start "
+                               "the child with \"spawn\", or fork first")
                         : SHOAL_OK;
 }
 

@@ -30,7 +30,8 @@ typedef struct {
 
 typedef struct {
     void *function, *module;
-    void *code; /* a copy that the driver needs until the kernel is unloaded, and that is then freed; or NULL */
+    void *
+        code; /* a copy that the driver needs until the kernel is unloaded, and that is then freed; or NULL */
 } loaded_kernel;
 
 /* What `locate` says of memory that no one GPU owns. */

@@ -100,7 +100,10 @@ static shoal_status hip_load(const gpu_device *gpu, binary code, int shared_byte
     if (!kept.data) return fail(SHOAL_OUT_OF_MEMORY, "no memory for a kernel");
     memcpy(kept.data, code.data, code.size);
     const shoal_status status = vendor_load(gpu, kept, shared_bytes, kernel);
-    if (status == SHOAL_OK) kernel->code = kept.data; else free(kept.data);
+    if (status == SHOAL_OK)
+        kernel->code = kept.data;
+    else
+        free(kept.data);
     return status;
 }
 

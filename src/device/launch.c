@@ -13,8 +13,9 @@ shoal_status launch(const shoal_context *context, const kernel_spec *spec, const
     shoal_status status = SHOAL_OK;
     for (i64 first = 0; status == SHOAL_OK && first < blocks && !context->compiles_only; first += grid) {
         void *parameters[] = {(void *)job, &first};
-        status = gpu->driver->launch(gpu, context->stream, function_of(kernel), (int)MIN(grid, blocks - first), spec->threads,
-                                spec->shared_bytes, parameters);
+        status =
+            gpu->driver->launch(gpu, context->stream, function_of(kernel), (int)MIN(grid, blocks - first),
+                                spec->threads, spec->shared_bytes, parameters);
     }
     put_back_kernel(kernel);
     return status;

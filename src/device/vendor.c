@@ -72,7 +72,8 @@ shoal_status vendor_load(const gpu_device *gpu, binary code, int shared_bytes, l
     void *module = NULL, *function = NULL;
     int result = on.api->load_module(&module, code.data);
     if (!result) result = on.api->function(&function, module, "kernel");
-    if (!result && on.vendor->allow_shared_bytes) result = on.vendor->allow_shared_bytes(function, shared_bytes);
+    if (!result && on.vendor->allow_shared_bytes)
+        result = on.vendor->allow_shared_bytes(function, shared_bytes);
     if (result && module) on.api->unload_module(module);
     if (!result) *kernel = (loaded_kernel){function, module, NULL};
     return leave(on, result, "load a kernel");

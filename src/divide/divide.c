@@ -95,7 +95,8 @@ shoal_status launch_divider(const shoal_context *context, const divider *d, cons
     enum { WIDEST_IN_THE_KERNEL = 96 };
     if (!d->scratch_bytes || !d->sets) return launch_levels(context, d, *job);
     const int sets = MIN(d->sets, LENGTH(job->vectors));
-    const blocked_run run = {context, real_type(d->type), {job->batch, job->first, job->count}, job->batch.count};
+    const blocked_run run = {
+        context, real_type(d->type), {job->batch, job->first, job->count}, job->batch.count};
     const blocked_run typed = {context, d->type, run.part, run.most};
     for (int set = 0; set < sets && is_complex(d->type); set++) /* for the imaginary parts */
         TRY(copy_regions(

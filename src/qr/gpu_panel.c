@@ -91,7 +91,8 @@ INLINE void reflect_later_columns(held_row *held, int k, int first, const scalar
 INLINE void reflect_by_earlier(held_row *held, view a, int rows, int r, scalar tau) {
     scalar v[SLOTS];
     const scalar *next = at(a, row_of(0), r);
-    UNROLLED_FOR (int s = 0; s < SLOTS; s++, next += THREADS / LANES * a.row_step) v[s] = row_of(s) < rows ? *next : scalar_of(0);
+    UNROLLED_FOR (int s = 0; s < SLOTS; s++, next += THREADS / LANES * a.row_step)
+        v[s] = row_of(s) < rows ? *next : scalar_of(0);
     v[0] = choose(row_of(0) > r, v[0], one_if(row_of(0) == r));
     reflect_later_columns(held, -1, 0, v, tau);
     barrier();
@@ -100,7 +101,8 @@ INLINE void reflect_by_earlier(held_row *held, view a, int rows, int r, scalar t
 INLINE void run(const qr_panel *job, i64 block) {
     const view a = view_of(&job->part.batch, &job->h.v, job->part.first + block);
     const view tau = view_of(&job->part.batch, &job->h.tau, job->part.first + block);
-    const int rows = job->h.rows, earlier = PANEL < BLOCK_WIDTH(ELEMENT_BYTES) ? job->earlier : 0, count = job->h.count - earlier;
+    const int rows = job->h.rows, earlier = PANEL < BLOCK_WIDTH(ELEMENT_BYTES) ? job->earlier : 0,
+              count = job->h.count - earlier;
     held_row held[SLOTS] = {0};
     UNROLLED_FOR (int s = 0; s < SLOTS; s++)
         if (row_of(s) < rows) move_row(held + s, at(a, row_of(s), earlier), count, false);
@@ -114,7 +116,8 @@ INLINE void run(const qr_panel *job, i64 block) {
                 const reflector h = share_reflector(held, top, c, owner, v);
                 if (thread_index() == 0) *at(tau, top, 0) = h.tau;
                 reflect_later_columns(held, k, first, v, h.tau);
-                v[0] = choose(row_of(0) > top, v[0], row_of(0) == top ? from_real(h.beta) : held[0].entries[c]);
+                v[0] =
+                    choose(row_of(0) > top, v[0], row_of(0) == top ? from_real(h.beta) : held[0].entries[c]);
                 UNROLLED_FOR (int s = 0; s < SLOTS; s++)
                     held[s].entries[c] = choose(lane() == owner, v[s], held[s].entries[c]);
             }

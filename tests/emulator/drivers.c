@@ -2,7 +2,8 @@
 
    emu32 and emu64 run kernels, with NVIDIA's and AMD's warps and shared memory and with tiny grids. Their
    device 1 runs threads in reverse order, and device 2 takes even small matrices to a mock of cuSOLVER.
-   nvrtc:80 and nvrtc:90 only compile kernels, for that architecture. idle:N neither compiles nor runs them. */
+   nvrtc:80 and nvrtc:90 only compile kernels, for that architecture. idle:N neither compiles nor runs them.
+ */
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <pthread.h>
@@ -64,7 +65,8 @@ static shoal_status open_idle(gpu_device *gpu) {
 static shoal_status describe_no_compiler(const char **description) { return *description = "none", SHOAL_OK; }
 
 static shoal_status injected(const char *doing) {
-    return is_faulty_now() ? fail(SHOAL_DEVICE_ERROR, "the emulator was told to fail to %s", doing) : SHOAL_OK;
+    return is_faulty_now() ? fail(SHOAL_DEVICE_ERROR, "the emulator was told to fail to %s", doing)
+                           : SHOAL_OK;
 }
 
 static shoal_status pretend_to_compile(const gpu_device *gpu, const char *source, binary *result) {
@@ -81,7 +83,9 @@ static shoal_status describe_host_compiler(const char **description) {
     return SHOAL_OK;
 }
 
-static shoal_status describe_nvrtc(const char **description) { return open_nvrtc(emulated_cuda, description); }
+static shoal_status describe_nvrtc(const char **description) {
+    return open_nvrtc(emulated_cuda, description);
+}
 
 /* A file with no name on disk, which a child process can reach by `path`. */
 static int memory_file(const void *data, size_t size, char path[64]) {
@@ -221,13 +225,15 @@ static shoal_status visit(const gpu_device *gpu, void (*work)(void *state), void
 }
 
 #define HOST_MEMORY allocate, release, copy, wait_for, locate, is_capturing, open_mock_cusolver, visit
-static const gpu_driver emu32 = {"emu32", open_emu32, describe_host_compiler, compile, load, wait_for_all, unload,
-                                 launch,  HOST_MEMORY};
-static const gpu_driver emu64 = {"emu64", open_emu64, describe_host_compiler, compile, load, wait_for_all, unload,
-                                 launch,  HOST_MEMORY};
-static const gpu_driver nvrtc = {
-    "nvrtc", open_nvrtc_target, describe_nvrtc, nvrtc_compile, check_shared_bytes, wait_for_all, unload, check_grid, HOST_MEMORY};
+static const gpu_driver emu32 = {
+    "emu32", open_emu32, describe_host_compiler, compile, load, wait_for_all, unload, launch, HOST_MEMORY};
+static const gpu_driver emu64 = {
+    "emu64", open_emu64, describe_host_compiler, compile, load, wait_for_all, unload, launch, HOST_MEMORY};
+static const gpu_driver nvrtc = {"nvrtc",       open_nvrtc_target,  describe_nvrtc,
+                                 nvrtc_compile, check_shared_bytes, wait_for_all,
+                                 unload,        check_grid,         HOST_MEMORY};
 static const gpu_driver idle = {
-    "idle", open_idle, describe_no_compiler, pretend_to_compile, check_shared_bytes, wait_for_all, unload, check_grid, HOST_MEMORY};
+    "idle",       open_idle, describe_no_compiler, pretend_to_compile, check_shared_bytes,
+    wait_for_all, unload,    check_grid,           HOST_MEMORY};
 
 const gpu_driver *const gpu_drivers[] = {&emu32, &emu64, &nvrtc, &idle, NULL};

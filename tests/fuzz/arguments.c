@@ -1,5 +1,5 @@
-/* libFuzzer's target: any operation, with any options and arrays. Small arrays inside the arena go to the CPU.
-   The rest go to a GPU that runs nothing, so that sizes of any magnitude reach the plans. */
+/* libFuzzer's target: any operation, with any options and arrays. Small arrays inside the arena go to the
+   CPU. The rest go to a GPU that runs nothing, so that sizes of any magnitude reach the plans. */
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -27,13 +27,17 @@ static i64 number_of(input *in) {
 /* Most extents are among a few `sizes`, and most strides are packed, or no two arrays would agree. */
 static shoal_array array_of(input *in, const i64 *sizes, int type, int place) {
     const int odd = byte_of(in), turned = odd & 1;
-    shoal_array a = {arena + place * (ARENA_BYTES / MOST_ARRAYS), odd & 2 ? byte_of(in) % 18 : type, byte_of(in) % 11 - 1,
-                     {0}, {0}};
+    shoal_array a = {arena + place * (ARENA_BYTES / MOST_ARRAYS),
+                     odd & 2 ? byte_of(in) % 18 : type,
+                     byte_of(in) % 11 - 1,
+                     {0},
+                     {0}};
     uint64_t packed = 1;
     for (int d = MIN(a.ndim, SHOAL_MAX_DIMS) - 1; d >= 0; d--) {
         const int choice = byte_of(in);
         a.shape[d] = choice & 64 ? number_of(in) : sizes[choice % SIZES];
-        a.strides[d] = (i64)((choice & 128 ? (uint64_t)number_of(in) : packed) * (choice & 32 ? UINT64_MAX : 1));
+        a.strides[d] =
+            (i64)((choice & 128 ? (uint64_t)number_of(in) : packed) * (choice & 32 ? UINT64_MAX : 1));
         packed *= (uint64_t)a.shape[d];
     }
     /* NOLINTBEGIN(performance-no-int-to-ptr): never read */
@@ -71,7 +75,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         call.array[i] = array_of(&in, sizes, type, i);
         on_cpu &= suits_the_cpu(&call.array[i]);
     }
-    for (int i = 0; on_cpu && i < ARENA_BYTES; i++) arena[i] = before[i] = (char)(i % 4 ? 0 : data[i / 4 % size]);
+    for (int i = 0; on_cpu && i < ARENA_BYTES; i++)
+        arena[i] = before[i] = (char)(i % 4 ? 0 : data[i / 4 % size]);
     shoal_context *context = NULL;
     require(shoal_open(on_cpu ? "cpu" : "idle", &context) == SHOAL_OK, "no device");
     if (!on_cpu) emulated_fault_in = MOST_LAUNCHES;
@@ -79,7 +84,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     const bool was_cut_short = !on_cpu && emulated_fault_in == 0;
     emulated_fault_in = 0;
     shoal_close(context);
-    require(status == SHOAL_OK || status == SHOAL_INVALID_ARGUMENT || status == SHOAL_OUT_OF_MEMORY || was_cut_short,
+    require(status == SHOAL_OK || status == SHOAL_INVALID_ARGUMENT || status == SHOAL_OUT_OF_MEMORY ||
+                was_cut_short,
             "a plan asked for what no GPU has");
     require(!on_cpu || status == SHOAL_OK || memcmp(arena, before, ARENA_BYTES) == 0, "a refused call wrote");
     require(emulated_allocations == 0, "scratch leaked");

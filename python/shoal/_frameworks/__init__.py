@@ -33,7 +33,9 @@ def package_of(value: Array) -> str | None:
 
 # A child would wait for ever for a module that another of its parent's threads was importing.
 _importing = threading.RLock()
-os.register_at_fork(before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release)
+os.register_at_fork(
+    before=_importing.acquire, after_in_parent=_importing.release, after_in_child=_importing.release
+)
 
 
 def adapter_for(package: str) -> Framework:
