@@ -37,7 +37,14 @@ TALL = [(F32, 1030, 70), (F64, 2100, 37), (F32, 8200, 11, "emu32"), (C128, 2100,
 
 
 # The SVD's tree of spans has two levels, or three, whose last spans are short.
-VERY_TALL = [(F64, 1601, 35, "emu64"), (C64, 40, 2100), (F32, 30011, 37), (C128, 5000, 3)]
+VERY_TALL = [
+    (F64, 1601, 35, "emu64"),
+    (C64, 40, 2100),
+    (F32, 30011, 37),
+    (C128, 5000, 3),
+    (F64, 16385, 1),
+    (F32, 20000, 1),
+]
 
 
 @shapes((F32, 290, 290, "emu64"), *SQUARES, *TALL, (F64, 140, 700), (F32, 1100, 1100))

@@ -15,8 +15,8 @@ DECLARED = """
 #include <shoal.h>
 #include <stdio.h>
 shoal_context *context, *gpu;
-shoal_array batch_sizes, widths, feature_offsets, rank_offsets, output_offsets, width_offsets, row_output_offsets;
-shoal_array b_t_map, info;
+shoal_array batch_sizes, widths, feature_offsets, rank_offsets, output_offsets, width_offsets;
+shoal_array row_output_offsets, b_t_map, info;
 void *centred_points, *axes_there, *spreads_there, *values, *data, *pivots, *handle;
 int batch, count, n, sample_bits, cublasSgetrfBatched();
 """

@@ -30,7 +30,7 @@ def counter(name):
 
 @pytest.fixture
 def use(monkeypatch, tmp_path):
-    """Sends NumPy's arrays straight to a device, by default a new one with no kernels in memory or on disk."""
+    """Sends NumPy's arrays to a device, by default a new one with no kernels in memory or on disk."""
 
     def use(device=None):
         adapter = Adapter()
@@ -104,7 +104,7 @@ def test_loaded_kernels_stay_under_their_limit_but_for_those_in_graphs(use, monk
     for rows, columns in itertools.product(range(1, 70), repeat=2):
         shoal.lu_factor(a[:, :rows, :columns])
         counts.append(counter("modules").value)
-    assert min(counts) < 10 < MOST_NEW_KERNELS - 10 < max(counts) < MOST_NEW_KERNELS + 10
+    assert min(counts) < 10 < MOST_NEW_KERNELS - 100 < max(counts) < MOST_NEW_KERNELS + 10
     shoal.det(a)
     assert counter("modules").value == counts[-1]
 

@@ -201,7 +201,8 @@ def test_a_gpu_is_refused_after_a_fork_and_the_parent_keeps_it(backend):
     code = f"""
 import os, signal, numpy as np, shoal
 from tests.backends import Backend
-on_cpu, shoal._frameworks.adapters["numpy"] = shoal._frameworks.adapter_for("numpy"), Backend("{backend.name}")
+on_cpu = shoal._frameworks.adapter_for("numpy")
+shoal._frameworks.adapters["numpy"] = Backend("{backend.name}")
 shoal.det(np.eye(2))
 if os.fork() == 0:
     signal.alarm(30)

@@ -1,4 +1,4 @@
-"""Every operation on drawn shapes, strides, types and values. On a GPU each example compiles, so there are few."""
+"""Every operation on drawn shapes, strides, types and values. A GPU compiles each, and so gets few."""
 
 import numpy as np
 import pytest

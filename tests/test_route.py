@@ -99,7 +99,12 @@ def test_cholesky(backend, routed):
         assert passes(accuracy.solve_ratio, a, b, shoal.solve(junk.mT.conj(), b, "pos"))
         for scaled in (a * np.finfo(dtype).tiny, a / np.finfo(dtype).tiny ** 0.85):
             assert passes(accuracy.cholesky_ratio, scaled, shoal.cholesky(scaled))
-        for place, value, expected in [((70, 70), -1, 71), ((70, 70), np.inf, -1), ((n - 1, 9), np.nan, -1)]:
+        for place, value, expected in [
+            ((0, 0), -1, 1),
+            ((70, 70), -1, 71),
+            ((70, 70), np.inf, -1),
+            ((n - 1, 9), np.nan, -1),
+        ]:
             bad, info = a.copy(), np.empty(1, np.int32)
             bad[0][place] = value
             assert shoal.cholesky(bad, return_info=True)[1] == expected

@@ -47,7 +47,8 @@ def test_memory_is_flat_over_100_000_calls(device):
 
     def sizes_after(calls):
         for call in range(calls):
-            functions[call % 7](inputs[call % 3][: 1 + call % (293 if call % 50 == 0 else 4)])
+            a = inputs[call % 3]
+            functions[call % 7](a[: 1 + call % (293 if a.shape[-1] == 2 else 4)])
         return np.array([resident_bytes(), torch.cuda.memory_reserved() if torch else 0])
 
     before = sizes_after(20_000)
@@ -61,9 +62,9 @@ from numpy.lib.stride_tricks import as_strided
 used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
 resource.setrlimit(resource.RLIMIT_AS, (used + (1 << 30),) * 2)
 signal.alarm(20)
-functions = [shoal.lu_factor, shoal.inv, shoal.det, shoal.cholesky, shoal.qr, shoal.eigvalsh, shoal.svdvals, shoal.pinv]
+names = "lu_factor inv det cholesky qr eigvalsh svdvals pinv syrk".split()
 for shape in [(2**31, 2**29), (2**20, 2**20), (2**54, 3, 3)]:
-    for function in [*functions, shoal.syrk, lambda a: shoal.lstsq(a, a[..., :1])]:
+    for function in [*map(vars(shoal).get, names), lambda a: shoal.lstsq(a, a[..., :1])]:
         try:
             function(as_strided(np.ones(1, "f4"), shape, [0] * len(shape)))
         except (ValueError, MemoryError):

@@ -3,9 +3,13 @@
 #include "core/error.h"
 #include "device/memory.h"
 
+/* Offsets in a whole batch of scratch may wrap round, and do so alike in a kernel. */
 operand in_scratch(const batch_part *part, char *scratch, i64 row_step, i64 column_step, i64 bytes) {
-    operand array = {scratch - part->first * bytes, row_step, column_step, {0}};
-    for (int d = part->batch.dims - 1; d >= 0; bytes *= part->batch.extent[d--]) array.batch_step[d] = bytes;
+    uint64_t step = bytes;
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    operand array = {(char *)((uintptr_t)scratch - part->first * step), row_step, column_step, {0}};
+    for (int d = part->batch.dims - 1; d >= 0; step *= part->batch.extent[d--])
+        array.batch_step[d] = (i64)step;
     return array;
 }
 

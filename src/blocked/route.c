@@ -46,6 +46,8 @@ typedef struct {
     shoal_type type;
     void *a, *vector, *info, *on_device, *on_host;
     size_t device_bytes, host_bytes;
+    const shoal_context *context;
+    shoal_status waited;
 } request;
 
 static int ask_orgqr(const cusolver_api *api, void *handle, request *q) {
@@ -87,7 +89,7 @@ static int ask(const cusolver_api *api, void *handle, void *state) {
 }
 
 /* Even its 64-bit routines count some elements in 32 bits, and some of them wait for the GPU. */
-bool takes_route(const blocked_run *whole, route *r) {
+static bool takes_route(const blocked_run *whole, route *r) {
     enum { MOST_MATRICES_OF_WORKSPACE = 6 };
     const shoal_context *context = whole->context;
     const i64 elements = leading_of(r) * widest(r), size = type_size(whole->type);
@@ -124,13 +126,26 @@ static shoal_status run_one(const blocked_run *run, void *state) {
     return each->function(run, each->state);
 }
 
-shoal_status run_routed(const blocked_run *whole, route *r, part_function *function, void *state) {
+shoal_status offer_route(const blocked_run *whole, route *r, part_function *function, void *state,
+                         bool *is_done) {
+    *is_done = false;
+    if (!takes_route(whole, r)) return SHOAL_OK;
+    *is_done =
+        !runs_nothing(whole->context); /* since the real call may be captured, and so go the other way */
     const int size = type_size(whole->type);
     const room rooms[] = {{&r->workspace, (i64)r->device_bytes + ALIGNMENT, 0, 1},
                           {&r->a, widest(r) + 2, leading_of(r), size},
                           {&r->vector, 2 * (i64)MIN(r->rows, r->columns), 0, size},
                           {&r->info, 1, 0, sizeof(int)}};
     return run_under_cap(whole, 0, rooms, LENGTH(rooms), run_one, &(routed){r, function, state});
+}
+
+/* The host's workspace has to outlive its last use. */
+static int ask_and_wait(const cusolver_api *api, void *handle, void *state) {
+    request *q = state;
+    const int result = ask(api, handle, q);
+    if (q->on_host) q->waited = q->context->gpu->driver->wait(q->context->gpu, q->context->stream);
+    return result;
 }
 
 shoal_status call_routine(const blocked_run *run, const route *r, routine which) {
@@ -146,13 +161,12 @@ shoal_status call_routine(const blocked_run *run, const route *r, routine which)
                  matrix_at(&part->batch, &r->workspace, part->first),
                  r->host_bytes ? malloc(r->host_bytes) : NULL,
                  r->device_bytes,
-                 r->host_bytes};
+                 r->host_bytes,
+                 context,
+                 SHOAL_OK};
     if (r->host_bytes && !q.on_host)
         return fail(SHOAL_OUT_OF_MEMORY, "no memory for %zu bytes", r->host_bytes);
-    const shoal_status status = with_cusolver(context, ask, &q);
-    if (!q.on_host) return status;
-    const shoal_status waited =
-        context->gpu->driver->wait(context->gpu, context->stream); /* for its last use */
+    const shoal_status status = with_cusolver(context, ask_and_wait, &q);
     free(q.on_host);
-    return status == SHOAL_OK ? waited : status;
+    return status == SHOAL_OK ? q.waited : status;
 }

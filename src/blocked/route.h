@@ -10,16 +10,15 @@ typedef struct {
     unsigned routines; /* a bit for each that will be called */
     int rows, columns;
     int q_columns; /* ORGQR's, which starts from the first min(rows, columns) */
-    /* run_routed sets the rest. `vector` has room for 2 n scalars: tau, or values. */
+    /* offer_route sets the rest. `vector` has room for 2 n scalars: tau, or values. */
     operand a, vector, info, workspace;
     size_t device_bytes, host_bytes;
 } route;
 
-/* Whether cuSOLVER is faster for the batch, is there, and can do this safely. */
-bool takes_route(const blocked_run *whole, route *r);
-
-/* Calls `function` for one matrix after another. */
-shoal_status run_routed(const blocked_run *whole, route *r, part_function *function, void *state);
+/* If cuSOLVER is faster for the batch, is there, and can do this safely, calls `function` for one matrix
+   after another. Unless the call `is_done` then, the caller goes on with the blocked steps. */
+shoal_status offer_route(const blocked_run *whole, route *r, part_function *function, void *state,
+                         bool *is_done);
 
 /* In place, on the route's `a`. The symmetric ones read its lower triangle. */
 shoal_status call_routine(const blocked_run *run, const route *r, routine which);

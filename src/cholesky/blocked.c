@@ -71,7 +71,7 @@ static shoal_status finish(const blocked_run *run, cholesky_steps *steps) {
 
 /* What is about to be overwritten cannot be searched later. */
 static shoal_status search_in_place(const blocked_run *run, const cholesky_job *job) {
-    if (job->form.task != FACTOR || job->a.data != job->result.data) return SHOAL_OK;
+    if (!is_in_place(job)) return SHOAL_OK;
     return mark_non_finite(run,
                            (mark_job){.marked = job->a, job->a, job->form.n, job->form.n, HERMITIAN_PART});
 }
@@ -86,31 +86,29 @@ static shoal_status run_part(const blocked_run *run, void *state) {
 }
 
 static shoal_status route_one(const blocked_run *run, void *state) {
-    blocked_cholesky *c = state;
+    const blocked_cholesky *c = state;
     const cholesky_job *job = &c->steps.job;
     const route *r = &c->route;
+    const bool factors = job->form.task == FACTOR;
+    cholesky_steps steps = {.job = *job, factors ? job->result : r->a, r->vector, r->info};
     TRY(search_in_place(run, job));
+    if (is_in_place(job)) TRY(copy_regions(run, (copy_job){.to = in_order(steps.mark), job->a, 1, 1, WHOLE}));
     TRY(copy_regions(run, (copy_job){.to = in_order(r->a), job->a, r->rows, r->rows, HERMITIAN_PART}));
     TRY(call_routine(run, r, POTRF));
-    c->steps.routed_info = r->info;
-    if (job->form.task == FACTOR)
+    if (factors)
         TRY(copy_regions(run,
                          (copy_job){.to = in_order(job->result), r->a, r->rows, r->rows, HERMITIAN_PART}));
-    else
-        c->steps.l = r->a;
-    return finish(run, &c->steps);
+    return finish(run, &steps);
 }
 
 shoal_status run_cholesky_blocked(const shoal_context *context, shoal_type type, const cholesky_job *job) {
     const blocked_run whole = whole_run(context, type, &job->batch);
     const int task = job->form.task, n = job->form.n;
-    blocked_cholesky c = {{.job = *job, .l = task == FACTOR ? job->result : job->a},
+    blocked_cholesky c = {{.job = *job, .l = task == FACTOR ? job->result : job->a, job->a},
                           .route = {1 << POTRF, n, .columns = n}};
-    if (task != SUBSTITUTE && takes_route(&whole, &c.route))
-        return run_routed(&whole, &c.route, route_one, &c);
-    const room factors = {task == SOLVE ? &c.steps.l
-
-                                        : NULL,
-                          n, n, type_size(type)};
+    bool is_done = false;
+    if (task != SUBSTITUTE) TRY(offer_route(&whole, &c.route, route_one, &c, &is_done));
+    if (is_done) return SHOAL_OK;
+    const room factors = {task == SOLVE ? &c.steps.l : NULL, n, n, type_size(type)};
     return run_in_parts(context, type, &job->batch, n, &factors, 1, run_part, &c);
 }

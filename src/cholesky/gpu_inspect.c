@@ -3,7 +3,7 @@
 #include "cholesky/blocked_job.h"
 #include "cholesky/pivot.h"
 
-/* A NaN or an Inf in A spoils a pivot. If A is gone, it was searched before, and that pivot is the first. */
+/* A NaN or an Inf in A spoils a pivot. If A is gone, it was searched before. */
 INLINE int factor_info(const cholesky_steps *steps, i64 index, view a, int n) {
     const view l = view_of(&steps->job.batch, &steps->l, index);
     const int routed =
@@ -13,8 +13,9 @@ INLINE int factor_info(const cholesky_steps *steps, i64 index, view a, int n) {
         if (!(real_part(*at(l, k, k)) > 0) || is_bad_pivot(FACTOR, *at(l, k, k))) first = MIN(first, k);
     const int info = first_of_block(first);
     if (info == 0) return 0;
-    const bool is_gone = TASK == FACTOR && a.data == l.data;
-    return has_non_finite(a, is_gone ? 1 : n, is_gone ? 1 : n, HERMITIAN_PART) ? NOT_FINITE : info;
+    const int side = is_in_place(&steps->job) ? 1 : n;
+    const view searched = is_in_place(&steps->job) ? view_of(&steps->job.batch, &steps->mark, index) : a;
+    return has_non_finite(searched, side, side, HERMITIAN_PART) ? NOT_FINITE : info;
 }
 
 INLINE void run(const cholesky_steps *steps, i64 block) {

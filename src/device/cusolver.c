@@ -14,7 +14,8 @@ typedef struct kept_handle {
 static pthread_mutex_t keeping = PTHREAD_MUTEX_INITIALIZER;
 static kept_handle *idle; /* the last used comes first. None is destroyed, which would wait for the GPU */
 
-/* The stream's own if it has one, since a handle's work may still be running. Past a few, the longest idle.
+/* The stream's own if it has one, so that streams share nothing. Past a few, the longest idle changes
+ * streams.
  */
 static kept_handle *take_handle(const shoal_context *context) {
     enum { MOST_IDLE = 8 };

@@ -72,7 +72,9 @@ shoal_status run_eigh_blocked(const shoal_context *context, shoal_type type, con
                                                   job->form.vectors)};
     const blocked_run whole = whole_run(context, type, &job->batch);
     e.route = (route){1 << (job->form.vectors ? SYEVD : SYEVD_VALUES), job->form.n, .columns = job->form.n};
-    if (takes_route(&whole, &e.route)) return run_routed(&whole, &e.route, route_one, &e);
+    bool is_done = false;
+    TRY(offer_route(&whole, &e.route, route_one, &e, &is_done));
+    if (is_done) return SHOAL_OK;
     const i64 least_bytes = MIN(n * n, LARGE_SCRATCH_CAP) * type_size(type) + e.divide.scratch_bytes;
     e.reducing = reducer_for(context->gpu, type, job->form.n, job->form.n, true,
                              part_within(scratch_cap(n), job->batch.count, least_bytes));

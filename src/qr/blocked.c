@@ -71,13 +71,12 @@ typedef struct {
 } blocked_qr;
 
 /* A NaN, an Inf or an overflow has reached R. */
-static shoal_status give_r(const blocked_run *run, const blocked_qr *qr) {
+static shoal_status give_r(const blocked_run *run, const blocked_qr *qr, operand v) {
     const qr_form form = qr->job.form;
-    const reflectors h = qr->h;
-    TRY(mark_non_finite(run, (mark_job){.marked = h.v, h.v, h.count, form.columns, DIAGONAL | ABOVE}));
+    TRY(mark_non_finite(run, (mark_job){.marked = v, v, qr->h.count, form.columns, DIAGONAL | ABOVE}));
     if (!qr->in_scratch) return SHOAL_OK;
     return copy_regions(run, (copy_job){.to = in_order(qr->job.r),
-                                        h.v,
+                                        v,
                                         r_rows(form),
                                         form.columns,
                                         form.task == REFLECTORS ? WHOLE : DIAGONAL | ABOVE});
@@ -103,7 +102,7 @@ static shoal_status run_part(const blocked_run *run, void *state) {
         TRY(copy_regions(run, (copy_job){.to = in_order(h.v), job->a, form.rows, form.columns, WHOLE}));
     if (form.task != Q_FROM_REFLECTORS) {
         TRY(factor_in_place(run, h, form.columns));
-        TRY(give_r(run, qr));
+        TRY(give_r(run, qr, h.v));
     }
     if (forms_q(form)) {
         TRY(copy_regions(
@@ -116,11 +115,10 @@ static shoal_status run_part(const blocked_run *run, void *state) {
 
 /* cuSOLVER promises nothing for a NaN or an Inf, so it is given none. */
 static shoal_status route_one(const blocked_run *run, void *state) {
-    blocked_qr *qr = state;
+    const blocked_qr *qr = state;
     const qr_job *job = &qr->job;
     const qr_form form = job->form;
     const route *r = &qr->route;
-    qr->h.v = r->a;
     TRY(copy_regions(run, (copy_job){.to = in_order(r->a), job->a, form.rows, form.columns, WHOLE | FINITE}));
     if (form.task == Q_FROM_REFLECTORS) {
         TRY(copy_regions(run,
@@ -128,7 +126,7 @@ static shoal_status route_one(const blocked_run *run, void *state) {
     } else {
         TRY(call_routine(run, r, GEQRF));
         TRY(mark_non_finite(run, (mark_job){.marked = r->a, job->a, form.rows, form.columns, WHOLE}));
-        TRY(give_r(run, qr));
+        TRY(give_r(run, qr, r->a));
     }
     if (form.task == REFLECTORS)
         TRY(copy_regions(run, (copy_job){.to = in_order(job->tau), r->vector, qr->h.count, 1, WHOLE}));
@@ -149,7 +147,9 @@ shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const
                      true,
                      {!is_given << GEQRF | forms_q(form) << ORGQR, form.rows, form.columns,
                       .q_columns = forms_q(form) ? form.q_columns : 0}};
-    if (takes_route(&whole, &qr.route)) return run_routed(&whole, &qr.route, route_one, &qr);
+    bool is_done = false;
+    TRY(offer_route(&whole, &qr.route, route_one, &qr, &is_done));
+    if (is_done) return SHOAL_OK;
     qr.in_scratch =
         is_given ? job->a.data == job->q.data : !has_tau || factor_layout(&whole, &job->r) != ALIGNED;
     const room rooms[] = {

@@ -1,6 +1,7 @@
 #include "qr/tree.h"
 
 #include "core/error.h"
+#include "core/spans.h"
 
 static void add_level(tree *t, i64 rows, i64 spans, bool has_c) {
     const i64 span_rows = CEIL_DIV(rows, spans), v_at = t->all_rows, tau_at = v_at + spans * span_rows;
@@ -32,8 +33,7 @@ tree tree_for(int rows, int n, bool applies_q) {
 static blocked_run with_spans(const blocked_run *run, tree_level level) {
     blocked_run spans = *run;
     if (level.spans == 1) return spans;
-    spans.part.batch.extent[spans.part.batch.dims++] = level.spans;
-    spans.part.batch.count *= level.spans;
+    add_dimension(&spans.part.batch, level.spans);
     spans.part.first *= level.spans;
     spans.part.count *= level.spans;
     spans.most *= level.spans;
@@ -43,8 +43,7 @@ static blocked_run with_spans(const blocked_run *run, tree_level level) {
 /* From row `first` of the scratch, `rows` for each span. */
 static operand in_spans(const blocked_run *run, operand scratch, i64 first, int rows) {
     operand spans = operand_from(scratch, first, 0);
-    if (run->part.batch.dims < MOST_BATCH_DIMS)
-        spans.batch_step[run->part.batch.dims] = rows * scratch.row_step;
+    spans.batch_step[run->part.batch.dims] = rows * scratch.row_step;
     return spans;
 }
 

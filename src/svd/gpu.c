@@ -205,7 +205,8 @@ static shoal_status launch_solving(const pipeline *p, svd_job job) {
     enum { LARGEST_UNSPREAD = 128 * 128 };
     const gpu_device *gpu = p->context->gpu;
     const blocked_run run = steps_of(p);
-    const bool spread = (i64)job.form.rows * job.form.n > LARGEST_UNSPREAD &&
+    /* One column leaves no room for the rests. */
+    const bool spread = job.form.n > 1 && (i64)job.form.rows * job.form.n > LARGEST_UNSPREAD &&
                         p->most <= gpu->processors; /* which changes bits */
     const stage s = solving_stage(gpu, p->type, &job, spread);
     const int blocks = spread ? blocks_to_share(&run, (i64)job.form.rows * job.form.n) : 1;
@@ -287,9 +288,13 @@ static i64 scratch_of_a_matrix(const pipeline *p) {
     return bytes;
 }
 
+static i64 cap_of(const pipeline *p) {
+    return scratch_cap(p->plan.triangulates ? p->tall.form.rows : p->tall.form.n);
+}
+
 /* A multiple of `grain`. In the blocked steps a processor takes one matrix at a time, so all get as many. */
 static i64 matrices_in_a_part(const pipeline *p, i64 each, int grain) {
-    const i64 cap = scratch_cap(p->tall.form.n), count = p->job.batch.count;
+    const i64 cap = cap_of(p), count = p->job.batch.count;
     const i64 wave = ROUND_UP((i64)p->context->gpu->processors, grain), fitting = cap / MAX(each, 1);
     if (p->plan.regime != LANE && reduces_in_steps(p) && wave <= fitting && fitting < count)
         return wave * part_within(cap, CEIL_DIV(count, wave), wave * each);
@@ -311,13 +316,14 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
     const svd_form form = job->form;
     if (plan.triangulates) {
         p.job.form = triangle_form(form);
-        p.triangulating = form.long_columns > form.n ? stump_for(form.rows, form.n)
-                                                     : tree_for(form.rows, form.n, has_vectors(form));
+        /* A tree's copies of rows that are mostly padding would pass the cap. */
+        p.triangulating = form.long_columns > form.n || form.n * type_size(type) == 4
+                              ? stump_for(form.rows, form.n)
+                              : tree_for(form.rows, form.n, has_vectors(form));
     }
-    const i64 cap = scratch_cap(plan.triangulates ? form.rows : form.n);
     /* The reducer's own columns can only make parts smaller. */
     p.reducing = reducer_for(context->gpu, type, p.job.form.rows, p.job.form.n, false,
-                             part_within(cap, job->batch.count, scratch_of_a_matrix(&p)));
+                             part_within(cap_of(&p), job->batch.count, scratch_of_a_matrix(&p)));
     const i64 each = scratch_of_a_matrix(&p);
     const int grain = each <= (i64)SCRATCH_CAP / 16 ? 4 : 1; /* whole fours are multiples of 16 bytes */
     p.alignment = grain == 4 ? ALIGNED : 0;

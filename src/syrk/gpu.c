@@ -2,6 +2,7 @@
 #include "blocked/rooms.h"
 #include "core/array.h"
 #include "core/error.h"
+#include "core/spans.h"
 #include "device/launch.h"
 #include "kernel/tile.h"
 #include "syrk/plan.h"
@@ -81,7 +82,7 @@ static shoal_status run_spans(const blocked_run *run, void *state) {
                      .spans = spans,
                      whole->k - (spans - 1) * span,
                      run->part.first * spans};
-    each.batch.extent[each.batch.dims++] = spans;
+    add_dimension(&each.batch, spans);
     each.batch.count = (run->part.first + run->part.count) * spans;
     each.a.batch_step[d] = span * each.a.column_step;
     each.result = spanned->products;

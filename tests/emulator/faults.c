@@ -4,9 +4,13 @@
 #include <errno.h>
 #include <stddef.h>
 
-_Atomic int emulated_fault_in, emulated_allocations, emulated_modules;
+_Atomic int emulated_fault_in, emulated_fault_period, emulated_allocations, emulated_modules;
 
-bool is_faulty_now(void) { return emulated_fault_in > 0 && --emulated_fault_in == 0; }
+bool is_faulty_now(void) {
+    if (emulated_fault_in <= 0 || --emulated_fault_in > 0) return false;
+    emulated_fault_in = emulated_fault_period;
+    return true;
+}
 
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 void *__real_malloc(size_t bytes), *__real_calloc(size_t count, size_t bytes),

@@ -3,8 +3,9 @@
 #include <stdbool.h>
 
 #pragma GCC visibility push(default)
-/* If it is n > 0, the nth allocation, compilation, load or launch from now fails. */
-extern _Atomic int emulated_fault_in;
+/* If it is n > 0, the nth allocation, compilation, load or launch from now fails. It then starts again
+   from the period. */
+extern _Atomic int emulated_fault_in, emulated_fault_period;
 extern _Atomic int emulated_allocations, emulated_modules;
 #pragma GCC visibility pop
 

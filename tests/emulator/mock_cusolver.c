@@ -57,6 +57,7 @@ static int potrf_needs(void *, void *, int, int64_t n, int, const void *, int64_
 static int potrf(void *, void *, int triangle, int64_t n, int type, void *a, int64_t leading, int,
                  void *on_device, size_t device_bytes, void *on_host, size_t host_bytes, int *info) {
     *info = potrf_work[type](COLUMN_MAJOR_ORDER, "LU"[triangle], (int)n, a, (int)leading);
+    if (*info == 1) memset(a, 0xff, 8); /* the real one leaves a NaN at the pivot that fails */
     return start(n, on_device, device_bytes, on_host, host_bytes);
 }
 
