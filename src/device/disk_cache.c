@@ -101,8 +101,12 @@ bool read_cached(const char *key, binary *code) {
 }
 
 static bool write_all(int file, const void *data, size_t size) {
-    for (ssize_t written = 0; size > 0; data = (const char *)data + written, size -= written)
-        if ((written = write(file, data, size)) <= 0) return false;
+    while (size > 0) {
+        const ssize_t written = write(file, data, size);
+        if (written <= 0) return false;
+        data = (const char *)data + written;
+        size -= written;
+    }
     return true;
 }
 

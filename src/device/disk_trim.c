@@ -64,8 +64,10 @@ static void trim_files(int folder, struct dirent **files, int count, kept_file *
     }
     qsort(kept, kernels, sizeof *kept, latest_first);
     i64 room = limit_bytes();
-    for (int i = 0; i < kernels; i++)
-        if ((room -= kept[i].bytes) < 0) unlinkat(folder, kept[i].name, 0);
+    for (int i = 0; i < kernels; i++) {
+        room -= kept[i].bytes;
+        if (room < 0) unlinkat(folder, kept[i].name, 0);
+    }
 }
 
 void trim_cache(int folder) {

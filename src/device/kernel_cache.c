@@ -75,7 +75,7 @@ static void empty_table(void) {
         const gpu_device *gpu = entry->gpu;
         next = entry->next;
         if (gpu != finished && gpu->driver->wait_for_all(gpu) == SHOAL_OK) finished = gpu;
-        if (gpu == finished && entry->loaded.function) {
+        if (finished && gpu == finished && entry->loaded.function) {
             gpu->driver->unload(gpu, entry->loaded.module);
             free(entry->loaded.code);
         }

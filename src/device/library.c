@@ -21,7 +21,7 @@ shoal_status open_library(const char *file, const library_symbol *symbols, int c
 
 /* The linker looks among loaded libraries, then on libshoal's run path, which has pip's folders. */
 bool open_cuda_library(const char *name, int version, const library_symbol *symbols, int count) {
-    const char *toolkit = getenv("CUDA_HOME");
+    const char *toolkit = secure_getenv("CUDA_HOME");
     char file[32], path[PATH_MAX];
     snprintf(file, sizeof file, "lib%s.so.%d", name, version);
     snprintf(path, sizeof path, "%s/lib64/%s", toolkit ? toolkit : "/usr/local/cuda", file);

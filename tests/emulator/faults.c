@@ -7,7 +7,8 @@
 _Atomic int emulated_fault_in, emulated_fault_period, emulated_allocations, emulated_modules;
 
 bool is_faulty_now(void) {
-    if (emulated_fault_in <= 0 || --emulated_fault_in > 0) return false;
+    if (emulated_fault_in <= 0) return false;
+    if (--emulated_fault_in > 0) return false;
     emulated_fault_in = emulated_fault_period;
     return true;
 }

@@ -5,6 +5,11 @@
 
 #include "device/openblas.h"
 
+/* Parameters that are not used have no names, as GCC 11 and Clang allow. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wc23-extensions"
+#endif
+
 /* Tests read and set these. */
 __attribute__((visibility("default"))) int mock_cusolver_calls, mock_cusolver_handles, mock_cusolver_status,
     mock_cusolver_is_missing;
