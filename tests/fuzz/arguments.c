@@ -21,7 +21,8 @@ static int byte_of(input *in) { return in->next < in->end ? *in->next++ : 0; }
 static i64 number_of(input *in) {
     const int kind = byte_of(in);
     if (kind < 192) return kind % 12;
-    return (i64)((UINT64_C(1) << (kind - 192)) + (uint64_t)(int8_t)byte_of(in));
+    const uint64_t near = (UINT64_C(1) << (kind - 192)) + (uint64_t)(int8_t)byte_of(in);
+    return (i64)near;
 }
 
 /* A call that is right, for the input to spoil. An array is a letter for its type, and one for each extent:
@@ -89,7 +90,9 @@ static shoal_array array_of(input *in, const char *form, const i64 *sizes, shoal
                      {0},
                      {0}};
     uint64_t packed = 1;
-    for (int d = MIN(a.ndim, SHOAL_MAX_DIMS) - 1, letter = dims; d >= 0; d--, letter--) {
+    for (int d = SHOAL_MAX_DIMS - 1; d >= 0; d--) {
+        if (d >= a.ndim) continue;
+        const int letter = dims - (a.ndim - 1 - d);
         const int change = spoiler_of(in);
         a.shape[d] = change & 1 || letter < 1 ? number_of(in) : extent_of(form[letter], sizes);
         a.strides[d] = (i64)((change & 2 ? (uint64_t)number_of(in) : packed) * (change & 4 ? UINT64_MAX : 1));
