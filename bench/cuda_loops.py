@@ -113,8 +113,8 @@ class Routines:
         )
 
 
-def _addresses(batch: Array) -> list[c_void_p]:
-    return [c_void_p(x.data_ptr()) for x in batch]
+def _addresses(problem: Problem, x: Array) -> list[c_void_p]:
+    return [c_void_p(x.data_ptr() + i * (x.nbytes // problem.batch)) for i in range(problem.batch)]
 
 
 def loop_peer(problem: Problem) -> Contender | None:
@@ -122,7 +122,7 @@ def loop_peer(problem: Problem) -> Contender | None:
         return None
     routines, work = Routines(problem), Copies(problem)
     steps: list[Step] = [getattr(routines, name)() for name in STEPS[problem.operation]]
-    systems = list(zip(_addresses(work.a), _addresses(work.b), strict=True))
+    systems = list(zip(_addresses(problem, work.a), _addresses(problem, work.b), strict=True))
     return work.contender(lambda: [step(a, b) for a, b in systems for step in steps])
 
 

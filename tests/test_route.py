@@ -116,7 +116,7 @@ def test_cholesky(backend, routed):
 
 
 def test_eigh(backend, routed):
-    n = routed(129, 770)
+    n = routed(129, 1030)
     for dtype in types(backend, C128):
         for a in spoiled(hermitian(normal((n, n), dtype)))[:, None]:
             (values, vectors), info = shoal.eigh(a, return_info=True)
@@ -160,7 +160,7 @@ def test_handles_do_not_grow_with_streams(routed):
 
 DIGEST = """
 import hashlib, torch, shoal
-a = torch.randn(800, 800, generator=torch.manual_seed(0)).cuda()
+a = torch.randn(1030, 1030, generator=torch.manual_seed(0)).cuda()
 print(hashlib.sha256(shoal.eigvalsh(a).cpu().numpy().tobytes()).hexdigest())
 """
 
@@ -169,7 +169,7 @@ def test_a_graph_and_the_setting_both_pass_the_route_by():
     torch = need("torch", "cuda")
     if torch.version.hip:
         pytest.skip("no cuSOLVER")
-    a = torch.randn(800, 800, generator=torch.manual_seed(0)).cuda()
+    a = torch.randn(1030, 1030, generator=torch.manual_seed(0)).cuda()
     direct = shoal.eigvalsh(a)
     graph, replayed = captured(torch, lambda: shoal.eigvalsh(a))
     graph.replay()

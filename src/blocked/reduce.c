@@ -33,7 +33,10 @@ static int cached_columns(const reducer *r, int k) {
 static int blocks_for(const reducer *r, int k) {
     enum { MANY_BLOCKS = 4, LEAST_STRIP = 8 };
     const int most = r->most_blocks, n = r->n - k, warp = r->gpu->warp;
-    const i64 least_side = (r->hermitian ? 256 : 160) * (most >= MANY_BLOCKS ? 1LL : 2LL);
+    const i64 least_side = (!r->hermitian          ? 160
+                            : r->type == SHOAL_F32 ? 256
+                                                   : 192) *
+                           (most >= MANY_BLOCKS ? 1LL : 2LL);
     if (most < 2 || n <= REDUCING_PANEL || (i64)(r->rows - k) * n < least_side * least_side) return 0;
     if (!r->hermitian) return MIN(most, CEIL_DIV(n, LEAST_STRIP));
     const i64 tiles =

@@ -8,21 +8,22 @@
 #include "device/memory.h"
 
 /* Measured on an H100: for each matrix of a batch, the rows from which cuSOLVER is ahead, in the GPU's
-   `cusolver_rows`, by the bytes of a real number. */
+   `cusolver_rows`, by the bytes of a real number. syevd gains sooner, but it waits for the GPU, which only a
+   huge matrix excuses. */
 static const struct {
     int rows[2];
     int most_matrices;
 } thresholds[ROUTINES] = {[POTRF] = {{8, 8}, 1},
                           [GEQRF] = {{16, 12}, 32},
                           [ORGQR] = {{8, 8}, 3},
-                          [SYEVD] = {{6, 2}, 1},
-                          [SYEVD_VALUES] = {{6, 2}, 1}};
+                          [SYEVD] = {{8, 8}, 1},
+                          [SYEVD_VALUES] = {{8, 8}, 1}};
 
 static bool is_faster(const blocked_run *whole, const route *r) {
     const i64 unit = whole->context->gpu->cusolver_rows, matrices = whole->part.count;
     const int first = __builtin_ctz(r->routines);
     const i64 least = unit * thresholds[first].rows[type_size(real_type(whole->type)) / 8];
-    const bool is_thin = (i64)r->rows * r->columns < MIN(least, 8 * unit) * unit;
+    const bool is_thin = (i64)r->rows * r->columns < 8 * unit * unit;
     return unit && !is_thin && matrices <= MIN(r->rows / least, thresholds[first].most_matrices);
 }
 
@@ -93,8 +94,7 @@ static bool takes_route(const blocked_run *whole, route *r) {
     enum { MOST_MATRICES_OF_WORKSPACE = 6 };
     const shoal_context *context = whole->context;
     const i64 elements = leading_of(r) * widest(r), size = type_size(whole->type);
-    if (!is_faster(whole, r) || elements > INT32_MAX || context->gpu->driver->is_capturing(context->stream))
-        return false;
+    if (!is_faster(whole, r) || elements > INT32_MAX || is_being_captured(context)) return false;
     for (routine which = 0; which < ROUTINES; which++) {
         request q = {r, which, .type = whole->type};
         if (r->routines >> which & 1 && with_cusolver(context, ask, &q) != SHOAL_OK) return false;

@@ -21,7 +21,7 @@ shoal_status check_residence(const shoal_context *context, const char *name, con
         return fail(SHOAL_INVALID_ARGUMENT, "%s is on %s:%d, but the context is on %s", name,
                     gpu->driver->name, owner, shoal_device(context));
     /* Memory that a graph allocates has no owner until the graph runs. */
-    if (gpu->driver->is_capturing(context->stream)) return SHOAL_OK;
+    if (is_being_captured(context)) return SHOAL_OK;
     return fail(SHOAL_INVALID_ARGUMENT, "%s is in host memory, but the context is on %s", name, gpu->name);
 }
 

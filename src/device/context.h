@@ -13,6 +13,11 @@ struct shoal_context {
 
 INLINE bool runs_nothing(const shoal_context *context) { return context->measured || context->compiles_only; }
 
+/* The legacy default stream cannot be, and asking about it needs a current device. */
+INLINE bool is_being_captured(const shoal_context *context) {
+    return context->stream && context->gpu->driver->is_capturing(context->stream);
+}
+
 shoal_status check_context(const shoal_context *context);
 
 /* Fails, naming the argument, if the context's device cannot reach `data`. */

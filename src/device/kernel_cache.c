@@ -115,7 +115,7 @@ static shoal_status build(const gpu_device *gpu, const kernel_spec *spec, loaded
 
 shoal_status take_kernel(const shoal_context *context, const kernel_spec *spec, cached_kernel **taken) {
     const gpu_device *gpu = context->gpu;
-    const bool is_capturing = context->stream && gpu->driver->is_capturing(context->stream);
+    const bool is_capturing = is_being_captured(context);
     if (new_kernels >= MOST_NEW_KERNELS && !is_capturing) empty_table();
     cached_kernel *entry = *taken = take_entry(gpu, spec);
     if (!entry) return fail(SHOAL_OUT_OF_MEMORY, "no memory for a kernel");
