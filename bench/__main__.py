@@ -14,7 +14,7 @@ from tqdm import tqdm
 
 from bench import cpu_libraries, cuda_libraries, cuda_loops, frameworks, ours, report, targets
 from bench.operations import OPERATIONS
-from bench.problem import SMALLEST_BATCH, TYPES, Problem, add_device_option
+from bench.problem import LAYOUTS, SMALLEST_BATCH, TYPES, Problem, add_device_option
 from bench.timing import Peer, nanoseconds, peer_times, slow_peer_nanoseconds
 from shoal._eigh import METHODS
 
@@ -55,7 +55,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--rows", type=int, help="at least n, for tall matrices; the SVD is then thin")
     add("--right-hand-sides", type=int, default=1, help="for the solvers")
     add("--method", choices=METHODS, default="auto", help="for eigh and eigvalsh")
-    add("--layout", choices=["row-major", "column-major"], default="row-major", help="of Shoal's input")
+    add("--layout", choices=LAYOUTS, default="row-major", help="of Shoal's input")
     add("--mebibytes", type=float, help="of input matrices: 256 on a GPU and 64 on the CPU unless given")
     add("--batch", type=int, help="a number of matrices, in place of --mebibytes")
     add("--threads", type=int, default=1, help="Shoal's, on the CPU; the peers and the copy have one")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 import shoal
-from bench.accuracy import Array
+from bench.accuracy import Array, module_of
 from bench.operations import OPERATIONS, Operation, Result, chunks
 
 TYPES = ["float32", "float64", "complex64", "complex128"]
@@ -30,6 +30,20 @@ def add_device_option(parser: argparse.ArgumentParser) -> None:
 
 def column_major(x: Array) -> Array:
     return x.mT.copy().mT if isinstance(x, np.ndarray) else x.mT.contiguous().mT
+
+
+def sliced(x: Array) -> Array:
+    """The even columns of an array twice as wide."""
+    return module_of(x).stack([x, x], -1)[..., 0]
+
+
+# A broadcast batch is one matrix, which `Problem.matrices` repeats.
+LAYOUTS: dict[str, Callable[[Array], Array]] = {
+    "row-major": lambda x: x,
+    "column-major": column_major,
+    "sliced": sliced,
+    "broadcast": lambda x: module_of(x).broadcast_to(x[:1], x.shape),
+}
 
 
 @dataclass
@@ -79,13 +93,15 @@ class Problem:
 
     @cached_property
     def matrices(self) -> Array:
-        return self.facts.matrices(self._normal(self.n))
+        drawn = self.facts.matrices(self._normal(self.n))
+        if self.layout == "broadcast":
+            drawn[1:] = drawn[0]
+        return drawn
 
     @cached_property
     def inputs(self) -> list[Array]:
         first = self.facts.inputs(self.matrices)
-        if self.layout == "column-major":
-            first[0] = column_major(first[0])
+        first[0] = LAYOUTS[self.layout](first[0])
         return first + ([self._normal(self.right_hand_sides)] if self.solves else [])
 
     def leading(self, count: int) -> Self:

@@ -52,6 +52,7 @@ FAMILIES = {
     ),
     "eigh spread over blocks": lambda matrices: shoal.eigvalsh(matrices(530)[0]),
     "svd spread over blocks": lambda matrices: shoal.svdvals(matrices(330)[0]),
+    "full svd": lambda matrices: shoal.svd(matrices(300, 8)),
     "svd in blocks": lambda matrices: shoal.svdvals(matrices(250)),
     "svd of tall matrices": lambda matrices: shoal.svdvals(matrices(60, 4)),
     "syrk in lanes": lambda matrices: shoal.syrk(matrices(3)),
