@@ -66,8 +66,8 @@ def test_cpu_threads_do_not_change_bits(n, monkeypatch):
 def test_calls_that_give_openblas_different_threads_keep_their_bits():
     few, many = normal((1, 520, 520), np.float64), normal((4, 520, 520), np.float64)
     work = [partial(shoal.inv, few), partial(shoal.inv, many)]
-    expected = [call() for call in work]
     with ThreadPoolExecutor(4) as pool:
+        expected = [pool.submit(call).result() for call in work]  # each thread has its own setting of OpenMP
         assert all(map(same_bits, pool.map(operator.call, work * 6), expected * 6))
 
 

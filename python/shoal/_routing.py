@@ -1,12 +1,11 @@
 """Which calls `install()` leaves to a framework's own kernels, because those are faster."""
 
-# Parts of Shoal's work on a large matrix get one block of a GPU, where the others use the whole device. Up to
-# each size it needs this many matrices to be ahead. Past the last size it is not known to be.
+# Up to each size, Shoal needs this many matrices to be well ahead. Past the last size it is not known to be.
 FEWEST_MATRICES = {
     "gpu": {
         **{family: {128: 1, 2048: 8} for family in ("lu", "triangular", "cholesky", "qr")},
-        "eigh": {128: 1, 256: 32, 1024: 64},
-        "svd": {128: 1, 256: 4, 1024: 8},
+        "eigh": {128: 1, 2048: 8},
+        "svd": {128: 1, 4096: 2},
     },
     "cpu": {family: {64: 1, 192: 128} for family in ("lu", "cholesky", "qr", "eigh", "svd")}
     | {"triangular": {64: 1}},
