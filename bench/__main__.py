@@ -12,34 +12,14 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 from tqdm import tqdm
 
-from bench import cpu_libraries, cuda_libraries, cuda_loops, frameworks, ours, report, targets
+from bench import ours, report, targets
 from bench.operations import OPERATIONS
+from bench.peers import FRAMEWORKS, LIBRARIES, time_peer
 from bench.problem import LAYOUTS, SMALLEST_BATCH, TYPES, Problem, add_device_option
-from bench.timing import Peer, nanoseconds, peer_times, slow_peer_nanoseconds
+from bench.timing import Peer, nanoseconds, peer_times
 from shoal._eigh import METHODS
 
-CPU_PEERS: dict[str, Peer] = {
-    "OpenBLAS": cpu_libraries.openblas_peer,
-    "OpenBLAS syevd": partial(cpu_libraries.openblas_peer, loops=cpu_libraries.DIVIDING_LOOPS),
-    "OpenBLAS gesdd": partial(cpu_libraries.openblas_peer, loops=cpu_libraries.GESDD_LOOPS),
-    "MKL": cpu_libraries.mkl_peer,
-    "MKL syevd": partial(cpu_libraries.mkl_peer, loops=cpu_libraries.DIVIDING_LOOPS),
-    "MKL gesdd": partial(cpu_libraries.mkl_peer, loops=cpu_libraries.GESDD_LOOPS),
-    "MKL compact": cpu_libraries.mkl_compact_peer,
-    "NumPy": frameworks.numpy_peer,
-}
-GPU_PEERS: dict[str, Peer] = {
-    "cuBLAS": cuda_libraries.cublas_peer,
-    "cuBLAS matinv": cuda_libraries.matinv_peer,
-    "cuSOLVER": cuda_libraries.cusolver_peer,
-    "cuSOLVER loop": cuda_loops.loop_peer,
-    "cuSOLVER syevj": cuda_libraries.syevj_peer,
-    "cuSOLVER gesvda": cuda_libraries.gesvda_peer,
-    "PyTorch": frameworks.torch_peer,
-    "JAX": frameworks.jax_peer,
-}
-# Timed only if they are named.
-OTHERS: dict[str, Peer] = {"Shoal from JAX": ours.through_jax, "Shoal from CuPy": ours.through_cupy}
+PEERS = {device: LIBRARIES[device] | FRAMEWORKS[device] for device in LIBRARIES}
 LEAST_TO_DROP_AT = 256  # below it, the cost of a call hides how peers grow
 
 
@@ -62,7 +42,7 @@ def parse_arguments() -> argparse.Namespace:
     add(
         "--peers",
         nargs="*",
-        choices=[*CPU_PEERS, *GPU_PEERS, *OTHERS],
+        choices=PEERS["cpu"] | PEERS["cuda"],
         help="all for the device unless given",
     )
     add("--drop-at", type=float, help="a peer this many times as slow as another gets no later size")
@@ -78,28 +58,11 @@ def hardware(device: str) -> str:
     return named[1] if named else "CPU"
 
 
-def loops_over_svds(problem: Problem, peer: Peer) -> bool:
-    """Then one matrix takes a millisecond or far more, and is as good a start as many."""
-    batched = peer in (cuda_libraries.cublas_peer, cuda_libraries.gesvda_peer)
-    return problem.facts.by_svd and problem.m > cuda_libraries.LARGEST_JACOBI and not batched
-
-
-def time_peer(problem: Problem, peer: Peer, repeats: int) -> float | None:
-    if peer is cuda_loops.loop_peer:
-        return slow_peer_nanoseconds(problem, peer, repeats, 1) if cuda_loops.can_compete(problem) else None
-    if problem.facts.has_slow_peers and peer not in OTHERS.values():
-        most = problem.batch if problem.device == "cpu" else cuda_libraries.most_within_scratch(problem)
-        first = 1 if loops_over_svds(problem, peer) else 0
-        return slow_peer_nanoseconds(problem.leading(most), peer, repeats, first)
-    contender = peer(problem)
-    return nanoseconds(problem, contender, repeats) if contender else None
-
-
 def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespace) -> report.Row:
     timed = partial(nanoseconds, problem, repeats=options.repeats)
     outputs = problem.outputs()
     times = {"Shoal": timed(ours.through_c(problem, outputs))}
-    times["Shoal from Python"] = timed(ours.through_python(problem))
+    times["Shoal from Python"] = timed(ours.through_numpy(problem) if problem.device == "cpu" else ours.through_torch(problem))
     times["copy"] = timed(ours.copy(problem, outputs))
     timers = {name: partial(time_peer, problem, peer, options.repeats) for name, peer in peers.items()}
     times |= peer_times(problem, timers)
@@ -124,11 +87,9 @@ def main() -> None:
     os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
     threadpool_limits({"blas": 1, "openmp": options.threads})
     on_cpu = options.device == "cpu"
-    peers = dict(CPU_PEERS if on_cpu else GPU_PEERS)
+    peers = PEERS[options.device]
     if options.peers is not None:
-        peers = {name: (CPU_PEERS | GPU_PEERS | OTHERS)[name] for name in options.peers}
-    if on_cpu and options.rows:  # the loops in C take only squares
-        peers = {name: peer for name, peer in peers.items() if name == "NumPy"}
+        peers = {name: peer for name, peer in peers.items() if name in options.peers}
     size = (options.mebibytes or (64 if on_cpu else 256)) * 2**20
     rows = []
     progress = tqdm(list(itertools.product(options.operations, options.types, options.sizes)))

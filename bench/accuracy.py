@@ -31,6 +31,26 @@ def precise(x: Array) -> Array:
     return x.cdouble() if x.is_complex() else x.double()
 
 
+def _split(x: Array, axis: int, bits: int) -> tuple[Array, Array, Array]:
+    """x = scale (high + low), with one power of two along the axis. `high` has `bits` binary places."""
+    largest = np.maximum(abs(x.real), abs(x.imag)).max(axis, keepdims=True)
+    scale, double = np.ldexp(np.longdouble(1), np.frexp(largest)[1]), complex if x.dtype.kind == "c" else float
+    unit = x * (1 / scale)
+    high = np.round(unit.astype(double) * 2**bits) / 2**bits
+    return scale, high, (unit - high).astype(double)
+
+
+def times(a: Array, b: Array) -> Array:
+    """A B. BLAS has no long double, but multiplies the leading bits exactly and the rest closely enough."""
+    depth, is_long = a.shape[-1], isinstance(a, np.ndarray) and a.real.dtype == np.longdouble
+    if not is_long or min(depth, a.shape[-2], b.shape[-1]) < 16:
+        return a @ b
+    bits = (52 - depth.bit_length()) // 2
+    (a_scale, a_high, a_low), (b_scale, b_high, b_low) = _split(a, -1, bits), _split(b, -2, bits)
+    rest = a_high @ b_low + a_low @ (b_high + b_low)
+    return (precise(a_high @ b_high) + rest) * (a_scale * b_scale)
+
+
 def _identity(like: Array, rows: int, columns: int) -> Array:
     return module_of(like).eye(rows, columns, dtype=like.dtype, device=like.device)
 
@@ -65,7 +85,7 @@ def lu_ratio(a: Array, lu: Array, pivots: Array) -> Array:
     a, lu = precise(a), precise(lu)
     rows, columns = a.shape[-2:]
     steps = min(rows, columns)
-    product = (xp.tril(lu[..., :steps], -1) + _identity(lu, rows, steps)) @ xp.triu(lu[..., :steps, :])
+    product = times(xp.tril(lu[..., :steps], -1) + _identity(lu, rows, steps), xp.triu(lu[..., :steps, :]))
     permuted = a[xp.arange(len(a), device=a.device)[:, None], permutation(pivots, rows)]
     return _ratio(_norm(product - permuted), columns * _norm(a) * eps)
 
@@ -75,14 +95,14 @@ def solve_ratio(a: Array, b: Array, x: Array) -> Array:
     eps, n = _eps(x), a.shape[-1]
     a, b, x = precise(a), precise(b), precise(x)
     scale = _norm(a)[..., None] * _column_norms(x) * eps * (n if n > 50 else 1)
-    return module_of(a).amax(_ratio(_column_norms(b - a @ x), scale), -1)
+    return module_of(a).amax(_ratio(_column_norms(b - times(a, x)), scale), -1)
 
 
 def inverse_ratio(a: Array, inverse: Array) -> Array:
     """‖I − A⁻¹ A‖ / (n ‖A‖ ‖A⁻¹‖ eps)"""
     eps, n = _eps(inverse), a.shape[-1]
     a, inverse = precise(a), precise(inverse)
-    return _ratio(_norm(_identity(a, n, n) - inverse @ a), n * _norm(a) * _norm(inverse) * eps)
+    return _ratio(_norm(_identity(a, n, n) - times(inverse, a)), n * _norm(a) * _norm(inverse) * eps)
 
 
 def _reference_slogdet(a: Array, eps: float) -> tuple[Array, Array, Array]:
@@ -126,7 +146,7 @@ def _residual(a: Array, product: Array, well_formed: Array) -> Array:
 def _skew(basis: Array) -> Array:
     """How far the columns are from orthonormal."""
     columns = basis.shape[-1]
-    return _norm(_identity(basis, columns, columns) - _adjoint(basis) @ basis)
+    return _norm(_identity(basis, columns, columns) - times(_adjoint(basis), basis))
 
 
 def _is_upper(x: Array) -> Array:
@@ -135,14 +155,14 @@ def _is_upper(x: Array) -> Array:
 
 def _factorisation_ratios(a: Array, basis: Array, rest: Array, well_formed: Array, unit: float) -> Array:
     """For A = basis · rest, with orthonormal columns in `basis`."""
-    errors = [_residual(a, basis @ rest, well_formed), _skew(basis)]
+    errors = [_residual(a, times(basis, rest), well_formed), _skew(basis)]
     return module_of(a).stack(errors) / (basis.shape[-2] * unit)
 
 
 def cholesky_ratio(a: Array, lower: Array) -> Array:
     """‖A − L Lᴴ‖ / (n ‖A‖ eps), or Inf if L is not lower triangular"""
     factor = precise(lower)
-    return _residual(a, factor @ _adjoint(factor), _is_upper(lower.mT)) / (a.shape[-1] * _eps(lower))
+    return _residual(a, times(factor, _adjoint(factor)), _is_upper(lower.mT)) / (a.shape[-1] * _eps(lower))
 
 
 def qr_ratios(a: Array, q: Array, r: Array) -> Array:
@@ -162,7 +182,7 @@ def svd_ratios(a: Array, u: Array, s: Array, vh: Array) -> Array:
     (rows, columns), steps, ulp = a.shape[-2:], s.shape[-1], 2 * _eps(u)
     descending = (s[..., :-1] >= s[..., 1:]).all(-1) & (s >= 0).all(-1)
     u, s, vh = precise(u), precise(s), precise(vh)
-    residual = _residual(a, u[..., :steps] @ (s[..., None] * vh[..., :steps, :]), descending)
+    residual = _residual(a, times(u[..., :steps], s[..., None] * vh[..., :steps, :]), descending)
     errors = [residual / max(rows, columns), _skew(u) / rows, _skew(_adjoint(vh)) / columns]
     return module_of(a).stack(errors) / ulp
 
@@ -172,8 +192,8 @@ def pinv_ratios(a: Array, inverse: Array) -> Array:
     ulp, a, x = 2 * _eps(inverse), precise(a), precise(inverse)
     errors = []
     for outer, inner in ((a, x), (x, a)):
-        projector = outer @ inner
-        errors += [_ratio(_norm(projector @ outer - outer), _norm(outer))]
+        projector = times(outer, inner)
+        errors += [_ratio(_norm(times(projector, outer) - outer), _norm(outer))]
         errors += [_norm(projector - _adjoint(projector))]
     return _ratio(module_of(a).stack(errors), max(a.shape[-2:]) * _norm(a) * _norm(x) * ulp)
 

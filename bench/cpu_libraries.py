@@ -96,7 +96,7 @@ def _contender(problem: Problem, loop: str, at_once: int, *routines: object) -> 
 
 
 def _lapack_peer(problem: Problem, loops: Loops, library: ctypes.CDLL, prefix: str) -> Contender | None:
-    if problem.operation not in loops:
+    if problem.operation not in loops or problem.m != problem.n:
         return None
     loop, *names = loops[problem.operation]
     if "complex" in problem.type:
@@ -115,7 +115,8 @@ def mkl_peer(problem: Problem, loops: Loops = LOOPS) -> Contender | None:
 
 
 def mkl_compact_peer(problem: Problem) -> Contender | None:
-    if problem.operation not in COMPACT_LOOPS or "complex" in problem.type or problem.n > LARGEST_COMPACT:
+    is_small_square = problem.m == problem.n <= LARGEST_COMPACT
+    if problem.operation not in COMPACT_LOOPS or "complex" in problem.type or not is_small_square:
         return None
     loop, *names = COMPACT_LOOPS[problem.operation]
     routines = [getattr(_mkl(), f"mkl_{LETTERS[problem.type]}{name}_compact") for name in names]

@@ -1,6 +1,7 @@
-"""NumPy, PyTorch and JAX as peers. Each gives None where it lacks the operation."""
+"""The Python frameworks as peers. Each gives None where it lacks the operation."""
 
 import importlib
+import warnings
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,17 +14,50 @@ from bench.problem import Contender, Problem
 Way = Callable[..., Any]
 
 
+def _numpy_like(problem: Problem, module: Any, inputs: list[Any]) -> Contender | None:
+    special: dict[str, Callable[..., Any] | None] = {
+        "svd": partial(module.linalg.svd, full_matrices=False),
+        "solve_positive": module.linalg.solve,
+        "syrk": lambda a: a @ a.swapaxes(-1, -2),
+        "lstsq": (lambda a, b: module.linalg.lstsq(a[0], b[0])) if problem.batch == 1 else None,
+    }
+    function = special.get(problem.operation, getattr(module.linalg, problem.operation, None))
+    return Contender(lambda: problem.waited(function(*inputs))) if function else None
+
+
 def numpy_peer(problem: Problem) -> Contender | None:
-    if problem.operation == "lstsq":  # it takes no batch
-        return None
-    function = getattr(np.linalg, problem.operation, None)
-    options = {"full_matrices": False} if problem.operation == "svd" else {}
-    return Contender(lambda: function(*problem.inputs, **options)) if function else None
+    return _numpy_like(problem, np, problem.inputs)
+
+
+def cupy_inputs(problem: Problem) -> list[Any]:
+    return [importlib.import_module("cupy").from_dlpack(x) for x in problem.inputs]
+
+
+def cupy_peer(problem: Problem) -> Contender | None:
+    return _numpy_like(problem, importlib.import_module("cupy"), cupy_inputs(problem))
+
+
+def scipy_peer(problem: Problem) -> Contender | None:
+    linalg = importlib.import_module("scipy.linalg")
+    special: dict[str, Callable[..., Any]] = {
+        "lu_solve": lambda lu, pivots, b, **options: linalg.lu_solve((lu, pivots), b, **options),
+        "cho_solve": lambda factor, b, **options: linalg.cho_solve((factor, True), b, **options),
+        "solve_positive": partial(linalg.solve, assume_a="pos"),
+        "qr": partial(linalg.qr, mode="economic"),
+        "svd": partial(linalg.svd, full_matrices=False),
+    }
+    function = special.get(problem.operation) or getattr(linalg, problem.operation, None)
+    inputs = [x[0] for x in problem.inputs] if problem.batch == 1 else problem.inputs
+    return Contender(lambda: function(*inputs, check_finite=False)) if function else None
+
+
+def torch_inputs(problem: Problem) -> list[Any]:
+    with warnings.catch_warnings(action="ignore"):  # that a broadcast array is read-only
+        return [importlib.import_module("torch").as_tensor(x) for x in problem.inputs]
 
 
 def torch_peer(problem: Problem, way: Way | None = None) -> Contender:
-    torch = importlib.import_module("torch")
-    inputs = [torch.as_tensor(x) for x in problem.inputs]
+    torch, inputs = importlib.import_module("torch"), torch_inputs(problem)
     if problem.operation == "lu_solve":
         inputs[1] = inputs[1] + 1
     special: dict[str, Callable[..., Any]] = {

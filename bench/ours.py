@@ -1,18 +1,18 @@
 """Shoal's contenders, and the copy that bounds them."""
 
-import importlib
 import inspect
 import sys
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import shoal
-from bench.accuracy import Array
-from bench.frameworks import jax_inputs
+from bench.accuracy import Array, module_of
+from bench.frameworks import cupy_inputs, jax_inputs, torch_inputs
 from bench.problem import Contender, Problem
 from shoal._frameworks import adapter_for, package_of
 from shoal._frameworks.base import PointerFramework
-from shoal._library import NO_VIEW, OPERATIONS, Context, View
+from shoal._library import NO_VIEW, OPERATIONS, Context, Prepared, View
 
 
 def _views(arrays: list[Array]) -> list[View]:
@@ -23,12 +23,18 @@ def _views(arrays: list[Array]) -> list[View]:
 
 def through_c(problem: Problem, outputs: list[Array]) -> Contender:
     context = Context(problem.device)
-    unread = [NO_VIEW] * (OPERATIONS[problem.operation].arrays - len(problem.inputs) - len(outputs))
-    arguments = [*problem.facts.options(problem.method), *_views(problem.inputs), *unread, *_views(outputs)]
+    views = _views(problem.inputs + outputs)
+    unread = [NO_VIEW] * (OPERATIONS[problem.operation].arrays - len(views))
+    inputs = len(problem.inputs)
+    options = problem.facts.options(problem.method)
+    prepared = Prepared(problem.operation, options, [*views[:inputs], *unread, *views[inputs:]])
+    arguments = [context.handle, prepared.address, *(view.data for view in views), *[None] * len(unread)]
 
     def run() -> None:
-        context.call(problem.operation, *arguments)
-        context.call("wait")
+        if status := prepared.call_at(*arguments):
+            context.check(status)
+        if problem.device != "cpu":
+            context.call("wait")
 
     return Contender(run)
 
@@ -48,9 +54,12 @@ def _python_call(problem: Problem, inputs: list[Array]) -> Callable[[], Array]:
     return partial(function, *inputs, **options)
 
 
-def through_python(problem: Problem) -> Contender:
-    """With NumPy's arrays on the CPU, and PyTorch's on a GPU."""
-    call = _python_call(problem, problem.inputs)
+def through_numpy(problem: Problem) -> Contender:
+    return Contender(_python_call(problem, problem.inputs))
+
+
+def through_torch(problem: Problem) -> Contender:
+    call = _python_call(problem, torch_inputs(problem))
     return Contender(lambda: problem.waited(call()))
 
 
@@ -60,8 +69,18 @@ def through_jax(problem: Problem) -> Contender:
 
 
 def through_cupy(problem: Problem) -> Contender:
-    call = _python_call(problem, [importlib.import_module("cupy").from_dlpack(x) for x in problem.inputs])
+    call = _python_call(problem, cupy_inputs(problem))
     return Contender(lambda: problem.waited(call()))
+
+
+_EVERYWHERE = {"PyTorch": through_torch, "JAX": through_jax}
+INTERFACES = {"cpu": {"NumPy": through_numpy, **_EVERYWHERE}, "cuda": {"CuPy": through_cupy, **_EVERYWHERE}}
+
+
+def agrees(result: Any, outputs: list[Array]) -> bool:
+    """Whether a Python function's results have the values that the C function gave."""
+    xp, results = module_of(outputs[0]), result if isinstance(result, tuple) else (result,)
+    return all(bool((xp.from_dlpack(x) == y).all()) for x, y in zip(results, outputs, strict=False))
 
 
 def copy(problem: Problem, outputs: list[Array]) -> Contender:

@@ -63,6 +63,10 @@ class Problem:
         return self.rows or self.n
 
     @property
+    def matrix_bytes(self) -> int:
+        return self.m * self.n * np.dtype(self.type).itemsize
+
+    @property
     def facts(self) -> Operation:
         return OPERATIONS[self.operation]
 

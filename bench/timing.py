@@ -55,7 +55,8 @@ def slow_peer_nanoseconds(problem: Problem, peer: Peer, repeats: int, first: int
             count = int(part.batch * run / seconds)
             larger = problem if 2 * count > problem.batch else problem.leading(count)
             prepared = peer(larger)
-            assert prepared
+            if prepared is None:  # it takes only one matrix
+                break
             part, contender, seconds = larger, prepared, _warm_seconds(larger, prepared)
     more = min(repeats, round(SLOW_RUNS * run / seconds)) - 1
     return 1e9 * statistics.median([seconds, *(_seconds(part, contender) for _ in range(more))]) / part.batch

@@ -1,27 +1,44 @@
-"""Two real workloads at full size: python -m bench.workloads [--scale 0.01].
+"""Real workloads, and the other ways in which a framework's users do them."""
 
-Shoal takes each batch in one call, and every result is checked. PyTorch and JAX get a leading part of it.
-Times are medians of the wall time to completion.
-"""
-
-import argparse
 import math
-import os
-import sys
 from functools import partial
 from typing import Any
 
-from bench import ours
 from bench.accuracy import Array
 from bench.frameworks import jax_peer, torch_peer
-from bench.problem import Problem, add_device_option
-from bench.timing import Peer, nanoseconds, peer_times, slow_peer_nanoseconds
+from bench.problem import Problem
+from bench.timing import Peer
 
-# The operation, the rows, the columns and the batch.
+# The operation, the type, the rows, the columns and the batch.
 WORKLOADS = {
-    "ALS recommender": ("solve_positive", 100, 100, 480_189),
-    "diffusion MRI": ("lstsq", 160, 7, 650_000),
+    "guided filter": ("solve", "float32", 3, 3, 1_000_000),
+    "Kalman tracking": ("inv", "float32", 4, 4, 1_000_000),
+    "point-cloud normals": ("eigh", "float32", 3, 3, 650_000),
+    "material point method": ("svd", "float32", 3, 3, 65_536),
+    "MIMO channel products": ("syrk", "complex64", 8, 8, 229_376),
+    "MIMO equaliser": ("solve_positive", "complex64", 8, 8, 229_376),
+    "neural wave functions": ("slogdet", "float32", 24, 24, 65_536),
+    "stiff chemistry, factors": ("lu_factor", "float64", 54, 54, 4096),
+    "stiff chemistry, solves": ("lu_solve", "float64", 89, 89, 4096),
+    "robot dynamics": ("solve_positive", "float32", 48, 48, 8192),
+    "ensemble weather filter": ("eigh", "float32", 64, 64, 16_384),
+    "ALS recommender": ("solve_positive", "float32", 100, 100, 480_189),
+    "diffusion MRI": ("lstsq", "float32", 160, 7, 650_000),
+    "low-rank compression": ("qr", "float32", 256, 32, 10_000),
+    "Shampoo": ("eigh", "float32", 512, 512, 100),
+    "SOAP": ("qr", "float32", 1024, 1024, 32),
 }
+
+
+def problems(device: str, most_bytes: float = math.inf) -> dict[str, Problem]:
+    """Each with as much of its batch as fits."""
+    whole = {
+        title: Problem(operation, type_name, n, batch, 1, "row-major", device, rows=rows)
+        for title, (operation, type_name, rows, n, batch) in WORKLOADS.items()
+    }
+    for problem in whole.values():
+        problem.batch = math.ceil(min(problem.batch, most_bytes / problem.matrix_bytes))
+    return whole
 
 
 def _torch_by_qr(linalg: Any, a: Array, b: Array) -> Array:
@@ -34,59 +51,13 @@ def _jax_by_qr(linalg: Any, a: Array, b: Array) -> Array:
     return linalg.solve_triangular(r, q.mT @ b)
 
 
-# With the batch that each starts from. JAX compiles for every size, so where it is fast it starts high.
-PEERS: dict[str, dict[str, tuple[Peer, int]]] = {
+OTHER_WAYS: dict[str, dict[str, Peer]] = {
     "solve_positive": {
-        "PyTorch cholesky_ex, cholesky_solve": (torch_peer, 128),
-        "PyTorch solve_ex": (partial(torch_peer, way=lambda linalg, a, b: linalg.solve_ex(a, b)), 128),
-        "JAX cholesky, cho_solve": (jax_peer, 32_768),
-        "JAX solve": (partial(jax_peer, way=lambda linalg, a, b: linalg.solve(a, b, assume_a="pos")), 32_768),
+        "PyTorch solve_ex": partial(torch_peer, way=lambda linalg, a, b: linalg.solve_ex(a, b)),
+        "JAX solve": partial(jax_peer, way=lambda linalg, a, b: linalg.solve(a, b, assume_a="pos")),
     },
     "lstsq": {
-        "PyTorch lstsq": (torch_peer, 128),
-        "PyTorch qr, solve_triangular": (partial(torch_peer, way=_torch_by_qr), 128),
-        "JAX vmap of lstsq": (jax_peer, 128),
-        "JAX qr, solve_triangular": (partial(jax_peer, way=_jax_by_qr), 4096),
+        "PyTorch by QR": partial(torch_peer, way=_torch_by_qr),
+        "JAX by QR": partial(jax_peer, way=_jax_by_qr),
     },
 }
-
-
-def measure(title: str, problem: Problem, repeats: int) -> bool:
-    """Prints the times, and says whether Shoal's results are right."""
-    print(f"{title}: {problem.operation} of {problem.batch:,} float32 systems of {problem.rows}×{problem.n}")
-    outputs = problem.outputs()
-    time = nanoseconds(problem, ours.through_c(problem, outputs), repeats)
-    ratio = problem.worst_ratio(outputs)
-    whole = f"{time * problem.batch / 1e6:.4g} ms in all, error ratio {ratio:.2g}"
-    print(f"  {'Shoal':36}{time:12,.1f} ns a matrix, {whole}", flush=True)
-    timers = {
-        name: partial(slow_peer_nanoseconds, problem, peer, repeats, first)
-        for name, (peer, first) in PEERS[problem.operation].items()
-    }
-    for name, taken in peer_times(problem, timers).items():
-        print(f"  {name:36}{taken:12,.1f} ns a matrix, {taken / time:,.2f} times Shoal's", flush=True)
-    return ratio < problem.facts.limit
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser("python -m bench.workloads", description=__doc__)
-    add_device_option(parser)
-    parser.add_argument("--scale", type=float, help="of the batches: by default 1, and on the CPU 0.002")
-    parser.add_argument("--repeats", type=int, default=3, help="the median of this many runs counts")
-    options = parser.parse_args()
-    scale = (0.002 if options.device == "cpu" else 1) if options.scale is None else options.scale
-    if not 0 < scale < math.inf or options.repeats < 1:
-        parser.error("the scale and the repeats must be above 0")
-    os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
-    wrong = []
-    for title, (operation, rows, n, batch) in WORKLOADS.items():
-        count = math.ceil(scale * batch)
-        problem = Problem(operation, "float32", n, count, 1, "row-major", options.device, rows=rows)
-        if not measure(title, problem, options.repeats):
-            wrong.append(title)
-    if wrong:
-        sys.exit(f"WRONG RESULTS: {wrong}")
-
-
-if __name__ == "__main__":
-    main()

@@ -1,5 +1,6 @@
 import os
-from collections import Counter
+import zlib
+from collections import Counter, defaultdict
 
 import hypothesis
 import pytest
@@ -26,11 +27,13 @@ collect_ignore_glob = ["test_jax_*", "test_torch*"] if backends.is_sanitized() e
 
 def pytest_addoption(parser):
     parser.addoption("--backends", help=f"some of {','.join(EVERY_BACKEND)}; by default all that can run")
+    parser.addoption("--thorough", action="store_true", help="every case of the sampled tests")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "sanitized: needs the sanitized test library")
     config.addinivalue_line("markers", "only(*prefixes): runs on the back ends whose names start so")
+    config.addinivalue_line("markers", "sampled(step): an emulator or a compiler gets one case in so many")
 
 
 def why_not(name):
@@ -69,8 +72,23 @@ def belongs_to_this_pass(item):
     return isinstance(name, str) and (case is None or case.suits(role_of(name)))
 
 
-def pytest_collection_modifyitems(items):
+def left_for_thorough(items):
+    """Each test starts from another case, so that between them they reach every regime."""
+    costly = defaultdict(list)
+    for item in items:
+        marker = item.get_closest_marker("sampled")
+        if marker and hasattr(item, "callspec") and item.callspec.params.get("backend", "emu").startswith("emu"):
+            costly[item.originalname, marker.args[0]].append(item)
+    for (name, step), own in costly.items():
+        first = zlib.crc32(name.encode()) % min(step, len(own))
+        yield from (item for place, item in enumerate(own) if place % step != first)
+
+
+def pytest_collection_modifyitems(config, items):
     items[:] = filter(belongs_to_this_pass, items)
+    if not config.getoption("thorough"):
+        left = set(left_for_thorough(items))
+        items[:] = (item for item in items if item not in left)
 
 
 @pytest.fixture

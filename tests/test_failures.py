@@ -17,6 +17,8 @@ from tests.matrices import (
 )
 from tests.subjects import RESULTS
 
+pytestmark = pytest.mark.sampled(7)
+
 SIZES = [1, 3, 8, 13, 32, 70, 140]
 
 

@@ -51,6 +51,7 @@ def on_mock(tmp_path):
     return run
 
 
+@pytest.mark.sampled(3)
 @pytest.mark.parametrize(
     ("device", "target", "dtype"),
     [("hip:0", "gfx90a", "f8"), ("hip:1", "gfx942", "c8"), ("hip:2", "gfx1100", "f4")],

@@ -41,14 +41,15 @@ def test_a_million_and_a_half_20x20(device):
     a = torch.randn(1_500_000, 20, 20, device=device, generator=torch.Generator(device).manual_seed(0))
     (lu, piv), det = shoal.lu_factor(a), shoal.det(a)
     torch.set_num_threads(1)  # from here on they would only spin against the other test processes
-    step = 500 if device == "cpu" else 100_000
-    for first in range(0, len(a), step):
-        part = slice(first, first + step)
-        assert (lu_ratio(a[part], lu[part], piv[part]) < LIMIT).all()
-        signs = (piv[part] != torch.arange(20, device=device)).sum(1) % 2 * -2 + 1
-        product = lu[part].diagonal(0, 1, 2).double().prod(1) * signs
-        assert torch.allclose(det[part].double(), product, rtol=20 * 2**-23, atol=0)
-        assert torch.equal(det[part], shoal.det(a[part].clone()))
+    for first in range(0, len(a), 10_000):
+        part = slice(first, first + 10_000)
+        for ours, alone in zip((lu, piv, det), (*shoal.lu_factor(a[part]), shoal.det(a[part])), strict=True):
+            assert torch.equal(ours[part], alone)
+    a, lu, piv, det = (x[::97] for x in (a, lu, piv, det))
+    assert (lu_ratio(a, lu, piv) < LIMIT).all()
+    signs = (piv != torch.arange(20, device=device)).sum(1) % 2 * -2 + 1
+    product = lu.diagonal(0, 1, 2).double().prod(1) * signs
+    assert torch.allclose(det.double(), product, rtol=20 * 2**-23, atol=0)
 
 
 @pytest.fixture

@@ -13,6 +13,8 @@ from bench.accuracy import EIGH_LIMIT, LIMIT, eigh_ratios, lu_ratio, qr_ratios, 
 from tests.matrices import LAYOUTS, TYPES, cases, hermitian, in_type, normal, same_bits, well_conditioned
 from tests.subjects import RESULTS
 
+pytestmark = pytest.mark.sampled(7)
+
 
 def all_same(first, second):
     return all(same_bits(one, other) for one, other in zip(first, second, strict=True))

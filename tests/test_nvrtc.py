@@ -11,6 +11,8 @@ from shoal import _frameworks
 from shoal._frameworks.numpy import Adapter
 from tests import backends
 
+pytestmark = [pytest.mark.sanitized, pytest.mark.sampled(5)]
+
 
 @pytest.fixture
 def context(architecture, record_property):
@@ -22,7 +24,6 @@ def context(architecture, record_property):
     return shoal._library.Context(f"nvrtc:{architecture}", backends.emulated_library())
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("architecture", "n", "dtype"),
     [
@@ -78,7 +79,6 @@ def a_gibibyte_of(rows, columns, dtype):
     return untouched((2**30 // (rows * columns * np.dtype(dtype).itemsize), rows, columns), dtype)
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize(
     ("architecture", "n", "dtype"),
     [(90, 8, "c16"), (80, 8, "f4"), (90, 32, "f4"), (80, 40, "c8"), (90, 128, "c16")],
@@ -91,7 +91,6 @@ def test_qr_and_eigh_compile_and_keep_to_their_scratch(scratch_totals, n, dtype)
     assert max(scratch_totals) <= (0 if n <= 8 else 256 << 20)
 
 
-@pytest.mark.sanitized
 @pytest.mark.parametrize(("architecture", "n", "dtype"), [(80, 4, "c8"), (90, 32, "f4"), (90, 300, "f8")])
 def test_cholesky_and_svd_compile_and_keep_to_their_scratch(scratch_totals, n, dtype):
     a = a_gibibyte_of(n, n, dtype)

@@ -10,9 +10,10 @@ import pytest
 from PIL import Image
 
 from bench import cpu_libraries, ours, targets, timing
-from bench.accuracy import LIMIT
+from bench.accuracy import LIMIT, precise, times
 from bench.operations import OPERATIONS
 from bench.problem import Problem
+from tests.matrices import normal
 from tests.test_process import ROOT
 
 
@@ -126,12 +127,20 @@ def test_benchmark_checks_every_result_at_a_short_rank(operation):
         assert not problem.worst_ratio(outputs) < problem.facts.limit
 
 
-def test_workloads_are_checked_and_compared():
-    result = run("-m", "bench.workloads", "--device", "cpu", "--scale", 2e-5, "--repeats", 1)
+@pytest.mark.parametrize("cases", [["--workloads"], ["--cases", 1]])
+def test_survey_checks_and_compares_every_interface(cases):
+    options = ["--device", "cpu", "--mebibytes", 0.01, "--operations", "lstsq", "inv"]
+    result = run("-m", "bench.survey", *options, *cases)
     assert result.returncode == 0, result.stderr
     assert "failed" not in result.stdout
-    assert result.stdout.count("error ratio") == 2
-    assert result.stdout.count("times Shoal's") + result.stdout.count("not installed") == 8
+    assert all(f"| {interface} | 2 |" in result.stdout for interface in ("C", "NumPy", "PyTorch", "JAX"))
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.complex128])
+def test_residuals_products_are_as_close_as_long_doubles(dtype):
+    a = precise(normal((2, 20, 300), dtype)) * np.logspace(-300, 300, 20)[:, None] / 3
+    b = precise(normal((2, 300, 17), dtype, 1)) * 1e200
+    assert (abs(times(a, b) - a @ b) <= 2**-61 * (abs(a) @ abs(b))).all()
 
 
 def test_a_failing_peer_does_not_end_the_benchmark(capsys):

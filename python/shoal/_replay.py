@@ -2,19 +2,23 @@
 
 A function is first run in full. If that came down to one call of the library, straight from its arguments to
 its results, then arguments of the same types, shapes and strides need only new results and new addresses.
+A framework that compiles gets the whole function to compile instead.
 """
 
 import functools
+import operator
 from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from shoal._dynamo import Function, in_graph, is_compiling, standing_for
 from shoal._frameworks import adapters, packages_of_classes
-from shoal._frameworks.base import Array, PointerFramework
+from shoal._frameworks.base import Array, CompilingFramework, PointerFramework, Replay
 from shoal._library import Options, Prepared
 
-Replay = Callable[[Sequence[Array]], Any]  # gives None if the full function has to run
+Builder = Callable[[list[Array]], Any]
 
 MOST_REPLAYS = 256  # for each function
 UNSEEN: Any = object()
@@ -45,24 +49,31 @@ def _leaves(result: Any) -> Iterator[Array]:
         yield result
 
 
-def _builder(result: Any) -> Callable[[list[Array]], Any]:
+def _builder(result: Any) -> Builder:
     """Arranges arrays as `result` is: one, a tuple of them, or either of those and `info`."""
     kind = type(result)
     if not isinstance(result, tuple):
-        return lambda arrays: arrays[0]
+        return operator.itemgetter(0)
     if not isinstance(result[0], tuple):
         return functools.partial(tuple.__new__, kind)
     first = _builder(result[0])
     return lambda arrays: (first(arrays[:-1]), arrays[-1])
 
 
+def _with_scalars(build: Builder, places: set[int]) -> Builder:
+    return lambda arrays: build([x[()] if place in places else x for place, x in enumerate(arrays)])
+
+
 def _replay_of(adapter: PointerFramework, arguments: Sequence[Any], run: Run, result: Any) -> Replay | None:
     address, kind = adapter.address, type(run.outputs[0])
     given = {address(x): place for place, x in enumerate(arguments) if type(x) is kind}
-    leaves = list(_leaves(result))
-    if any(type(x) is not kind for x in leaves) or list(map(address, leaves)) != list(
-        map(address, run.outputs)
-    ):
+    leaves, build = list(_leaves(result)), _builder(result)
+    if len(leaves) != len(run.outputs):
+        return None
+    if scalars := {place for place, x in enumerate(leaves) if isinstance(x, np.generic)}:
+        leaves = [run.outputs[place] if place in scalars else x for place, x in enumerate(leaves)]
+        build = _with_scalars(build, scalars)
+    if any(type(x) is not kind or address(x) != address(y) for x, y in zip(leaves, run.outputs, strict=True)):
         return None
     if any(address(x) not in given for x in run.inputs) or address(leaves[0]) in given:
         return None
@@ -74,43 +85,52 @@ def _replay_of(adapter: PointerFramework, arguments: Sequence[Any], run: Run, re
         return None
     context_of = adapter.context_maker(run.inputs[0])
     prepared = Prepared(run.operation, run.options, [adapter.view(x) for x in (*run.inputs, *run.outputs)])
-    call, record, build = prepared.call_at, prepared.address, _builder(result)
+    call, record, make = prepared.call_at, prepared.address, operator.call
+    inputs_of = operator.itemgetter(*places if len(places) > 1 else [slice(places[0], places[0] + 1)])
 
     def replay(arguments: Sequence[Array], _kept: Prepared = prepared) -> Any:
-        results = [make() for make in makers]
-        failed = call(
-            context_of().handle, record, *[address(arguments[i]) for i in places], *map(address, results)
-        )
+        results = [*map(make, makers)]
+        failed = call(context_of().handle, record, *map(address, (*inputs_of(arguments), *results)))
         return None if failed else build(results)
 
     return replay
 
 
-def _can_be_told_apart(adapter: PointerFramework, arguments: Sequence[Any], constants: Sequence[Any]) -> bool:
-    """Whether the arrays' addresses say which is which, and all else is a plain value."""
-    kind = type(arguments[0])
-    addresses = [adapter.address(x) for x in arguments if type(x) is kind]
-    plain = all(
-        type(x) in CONSTANT_TYPES for x in (*(x for x in arguments if type(x) is not kind), *constants)
-    )
-    return plain and all(addresses) and len(set(addresses)) == len(addresses)
+def _can_be_told_apart(adapter: PointerFramework, arguments: Sequence[Any]) -> bool:
+    """Whether the arrays' addresses say which is which."""
+    addresses = [adapter.address(x) for x in arguments if type(x) is type(arguments[0])]
+    return all(addresses) and len(set(addresses)) == len(addresses)
+
+
+def _on_flat_arguments(function: Function, args: Sequence[Any], kwargs: dict[str, Any]) -> Callable[..., Any]:
+    """The first argument may be a pair, such as factors and their pivots."""
+    if type(args[0]) is not tuple:
+        return functools.partial(function, **kwargs)
+    count = len(args[0])
+    return lambda *arguments: function(arguments[:count], *arguments[count:], **kwargs)
 
 
 def replayed(function: Function) -> Function:
     replays: dict[object, Replay | None] = {}
 
-    def record(
-        adapter: PointerFramework, key: object, arguments: Sequence[Any], args: Any, kwargs: Any
-    ) -> Any:
+    def record(adapter: Any, key: object, arguments: Sequence[Any], args: Any, kwargs: Any) -> Any:
+        constants = [place for place, x in enumerate(arguments) if type(x) is not type(arguments[0])]
+        if any(type(x) not in CONSTANT_TYPES for x in (*(arguments[i] for i in constants), *kwargs.values())):
+            return function(*args, **kwargs)
+        if len(replays) >= MOST_REPLAYS:
+            replays.clear()
+        if isinstance(adapter, CompilingFramework):
+            replay = adapter.compiled(_on_flat_arguments(function, args, kwargs), function.__name__, constants)
+            result = replay(arguments)
+            replays[key] = None if result is None else replay
+            return function(*args, **kwargs) if result is None else result
         steps: list[Run | None] = []
         token = _steps.set(steps)
         try:
             result = function(*args, **kwargs)
         finally:
             _steps.reset(token)
-        if _can_be_told_apart(adapter, arguments, list(kwargs.values())):
-            if len(replays) >= MOST_REPLAYS:
-                replays.clear()
+        if _can_be_told_apart(adapter, arguments):
             run = steps[0] if len(steps) == 1 else None
             replays[key] = run and _replay_of(adapter, arguments, run, result)
         return result
@@ -123,15 +143,15 @@ def replayed(function: Function) -> Function:
         adapter: Any = adapters.get(packages_of_classes.get(kind, ""))
         if adapter is None:
             return function(*args, **kwargs)
-        signature = adapter.signature
-        parts = [signature(x) if type(x) is kind else (x, type(x)) for x in arguments]
-        if None in parts:
-            return function(*args, **kwargs)
-        key = (
-            (len(args), *parts, *kwargs.items(), *map(type, kwargs.values()))
-            if kwargs
-            else (len(args), *parts)
-        )
+        parts: list[object] = [len(args)]
+        for x in arguments:
+            if type(x) is not kind:
+                parts.append((x, type(x)))
+            elif (signature := adapter.signature(x)) is not None:
+                parts.append(signature)
+            else:
+                return function(*args, **kwargs)
+        key = (*parts, *kwargs.items(), *map(type, kwargs.values())) if kwargs else tuple(parts)
         try:
             replay = replays.get(key, UNSEEN)
         except TypeError:  # such as a list

@@ -6,7 +6,7 @@ import sys
 import threading
 from functools import lru_cache
 
-from shoal._frameworks.base import Array, Framework, PointerFramework
+from shoal._frameworks.base import Array, Framework
 from shoal._frameworks.shapes import Placeholder
 
 ARRAY_CLASSES = {"numpy": "ndarray", "torch": "Tensor", "cupy": "ndarray", "jax": "Array"}
@@ -18,11 +18,14 @@ packages_of_classes: dict[object, str] = {}  # for the plain classes whose calls
 def _package_of(kind: type) -> str | None:
     if kind is Placeholder:
         return "shapes"
-    for package, name in ARRAY_CLASSES.items():
-        if package in sys.modules and issubclass(kind, getattr(sys.modules[package], name)):
-            return package
     if "jax" in sys.modules and issubclass(kind, sys.modules["jax"].core.Tracer):
         return "jax"
+    for package, name in ARRAY_CLASSES.items():
+        if package in sys.modules and issubclass(kind, getattr(sys.modules[package], name)):
+            # JAX's public class is abstract. In the others, a subclass may do more than hold memory.
+            if package == "jax" or kind is getattr(sys.modules[package], name):
+                packages_of_classes[kind] = package
+            return package
     return None
 
 
@@ -43,6 +46,4 @@ def adapter_for(package: str) -> Framework:
         with _importing:
             module = importlib.import_module(f"shoal._frameworks.{package}")
         adapters[package] = module.Adapter()
-        if package in ARRAY_CLASSES and isinstance(adapters[package], PointerFramework):
-            packages_of_classes[getattr(sys.modules[package], ARRAY_CLASSES[package])] = package
     return adapters[package]

@@ -10,6 +10,7 @@ from shoal._library import NO_VIEW, OPERATIONS, Context, Options, View
 
 Array = Any
 Shape = tuple[int, ...]
+Replay = Callable[[Sequence[Array]], Any]  # gives None if the full function has to run
 
 
 class Input(NamedTuple):
@@ -59,6 +60,17 @@ class Framework(ABC):
         spare: Array,
     ) -> list[Array]:
         """The outputs, less `info` if the last is missing. `spare`, an input, may become the first."""
+
+
+class CompilingFramework(Framework):
+    """It keeps its own record of the shapes and types for which it has compiled a function."""
+
+    def signature(self, array: Array) -> Hashable:
+        return type(array)
+
+    @abstractmethod
+    def compiled(self, function: Callable[..., Any], name: str, constants: Sequence[int]) -> Replay:
+        """The arguments at the places in `constants` are plain values, and the rest are arrays."""
 
 
 class PointerFramework(Framework):

@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Sequence
 from functools import lru_cache
+from typing import Any
 
 import jax
 
-from shoal._frameworks.base import Array, Framework, Input, Output
+from shoal._frameworks.base import Array, CompilingFramework, Input, Output, Replay
 from shoal._frameworks.numpy import name_of
 from shoal._jax.primitive import Kernel
 from shoal._library import Options
@@ -43,7 +44,7 @@ def _compiled(
     return compiled
 
 
-class Adapter(Framework):
+class Adapter(CompilingFramework):
     module = jax.numpy
 
     def type_of(self, array: Array) -> str:
@@ -67,6 +68,21 @@ class Adapter(Framework):
         if any(map(jax.export.is_symbolic_dim, array.shape)):
             raise TypeError(f"{name} has the symbolic shape {array.shape}; Shoal's functions need fixed ones")
         return array if array.dtype == dtype else array.astype(dtype)
+
+    def compiled(self, function: Callable[..., Any], name: str, constants: Sequence[int]) -> Replay:
+        def whole(*arguments: Any) -> Any:
+            return function(*arguments)
+
+        whole.__name__ = f"shoal_{name}"
+        jitted = jax.jit(whole, static_argnums=constants)
+
+        def replay(arguments: Sequence[Array]) -> Any:
+            try:
+                return jitted(*arguments)
+            except TypeError:  # it needs an array's values, or else will say why not
+                return None
+
+        return replay
 
     def run(
         self,

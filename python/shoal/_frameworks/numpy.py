@@ -1,10 +1,15 @@
-from collections.abc import Callable, Hashable
+import ctypes
+from collections.abc import Callable
 from functools import lru_cache, partial
+from operator import attrgetter
 
 import numpy as np
 
 from shoal._frameworks.base import Array, Output, PointerFramework
 from shoal._library import Context, View, make_view
+
+_HEADER_BYTES = object.__basicsize__
+_word_at = ctypes.c_size_t.from_address
 
 
 @lru_cache(maxsize=64)
@@ -42,7 +47,7 @@ class Adapter(PointerFramework):
         return array if array.flags.aligned and has_whole_strides(array) else array.copy()
 
     def view(self, array: Array) -> View:
-        return strided_view(array.ctypes.data, array)
+        return strided_view(self.address(array), array)
 
     def empty(self, output: Output, like: Array) -> Array:
         return np.empty(*output)
@@ -50,11 +55,11 @@ class Adapter(PointerFramework):
     def context(self, like: Array) -> Context:
         return self._context
 
-    def signature(self, array: Array) -> Hashable | None:
-        return array.dtype, array.shape, array.strides
+    signature = staticmethod(attrgetter("dtype", "shape", "strides"))
 
     def address(self, array: Array) -> int:
-        return int(array.ctypes.data)
+        """The first field after the object's header, as in NumPy's PyArray_DATA. `ctypes.data` is far slower."""
+        return _word_at(id(array) + _HEADER_BYTES).value
 
     def maker(self, result: Array) -> Callable[[], Array] | None:
         return partial(np.empty, result.shape, result.dtype) if result.flags.c_contiguous else None
