@@ -1,5 +1,10 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(shoal VERSION 0.1.0 LANGUAGES C)
+
+# Packaged cross compilers lag by a release.
+if(CMAKE_C_COMPILER_ID STREQUAL GNU AND CMAKE_C_COMPILER_VERSION VERSION_LESS 16 AND NOT CMAKE_CROSSCOMPILING)
+  message(FATAL_ERROR "Shoal needs GCC 16, and ${CMAKE_C_COMPILER} is ${CMAKE_C_COMPILER_VERSION}. Set CC to a newer one.")
+endif()
 
 option(SHOAL_TESTS "Build the C tests, and the sanitized library that has the emulator" OFF)
 set(SHOAL_OPENBLAS_PREFIX "" CACHE STRING "What OpenBLAS's symbols start with")
@@ -8,7 +13,8 @@ set(SHOAL_XLA_INCLUDE "" CACHE PATH "jaxlib's include folder; without it the XLA
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release)
 endif()
-set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_STANDARD 23)
+set(CMAKE_C_STANDARD_REQUIRED ON)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)

@@ -62,7 +62,9 @@ def measure(problem: Problem, peers: dict[str, Peer], options: argparse.Namespac
     timed = partial(nanoseconds, problem, repeats=options.repeats)
     outputs = problem.outputs()
     times = {"Shoal": timed(ours.through_c(problem, outputs))}
-    times["Shoal from Python"] = timed(ours.through_numpy(problem) if problem.device == "cpu" else ours.through_torch(problem))
+    times["Shoal from Python"] = timed(
+        ours.through_numpy(problem) if problem.device == "cpu" else ours.through_torch(problem)
+    )
     times["copy"] = timed(ours.copy(problem, outputs))
     timers = {name: partial(time_peer, problem, peer, options.repeats) for name, peer in peers.items()}
     times |= peer_times(problem, timers)

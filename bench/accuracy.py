@@ -34,7 +34,10 @@ def precise(x: Array) -> Array:
 def _split(x: Array, axis: int, bits: int) -> tuple[Array, Array, Array]:
     """x = scale (high + low), with one power of two along the axis. `high` has `bits` binary places."""
     largest = np.maximum(abs(x.real), abs(x.imag)).max(axis, keepdims=True)
-    scale, double = np.ldexp(np.longdouble(1), np.frexp(largest)[1]), complex if x.dtype.kind == "c" else float
+    scale, double = (
+        np.ldexp(np.longdouble(1), np.frexp(largest)[1]),
+        complex if x.dtype.kind == "c" else float,
+    )
     unit = x * (1 / scale)
     high = np.round(unit.astype(double) * 2**bits) / 2**bits
     return scale, high, (unit - high).astype(double)

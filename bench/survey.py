@@ -56,7 +56,9 @@ def drawn(operation: str, device: str, most_bytes: float, chance: random.Random)
 
 
 def title_of(problem: Problem) -> str:
-    sides = f", {problem.right_hand_sides} right-hand sides" * (problem.solves and problem.right_hand_sides > 1)
+    sides = f", {problem.right_hand_sides} right-hand sides" * (
+        problem.solves and problem.right_hand_sides > 1
+    )
     shape = f"{problem.batch:,} of {problem.m}×{problem.n}"
     return f"`{problem.operation}` {problem.type}, {shape}, {problem.layout}{sides}"
 
@@ -119,10 +121,18 @@ def main() -> None:
     most_bytes = 2**20 * (options.mebibytes or (math.inf if is_whole else MEBIBYTES[device]))
     if options.workloads:
         problems = workloads.problems(device, most_bytes)
-        cases = [(f"{name}: {title_of(x)}", x) for name, x in problems.items() if x.operation in options.operations]
+        cases = [
+            (f"{name}: {title_of(x)}", x) for name, x in problems.items() if x.operation in options.operations
+        ]
     else:
-        chances = [(x, random.Random(f"{options.seed} {x} {k}")) for x in options.operations for k in range(options.cases)]
-        cases = [(title_of(x), x) for x in (drawn(name, device, most_bytes, chance) for name, chance in chances)]
+        chances = [
+            (x, random.Random(f"{options.seed} {x} {k}"))
+            for x in options.operations
+            for k in range(options.cases)
+        ]
+        cases = [
+            (title_of(x), x) for x in (drawn(name, device, most_bytes, chance) for name, chance in chances)
+        ]
     gaps = []
     for title, problem in tqdm(cases):
         others = workloads.OTHER_WAYS.get(problem.operation, {}) if options.workloads else {}

@@ -1,10 +1,9 @@
 # Writes OUTPUT, a C file that defines what src/device/sources.h declares, from FILES under ROOT.
 foreach(name IN LISTS FILES)
-  file(READ "${ROOT}/${name}" hex HEX)
-  string(SHA256 digest "${digest} ${name} ${hex}")
-  string(REGEX REPLACE "(..)" "\\\\x\\1" escaped "${hex}")
+  file(SHA256 "${ROOT}/${name}" own)
+  string(SHA256 digest "${digest} ${name} ${own}")
   string(APPEND names "\"${name}\",\n")
-  string(APPEND texts "\"${escaped}\",\n")
+  string(APPEND texts "(const char *)(const unsigned char[]){\n#embed \"${name}\" suffix(, 0)\n},\n")
 endforeach()
 list(LENGTH FILES count)
 file(WRITE "${OUTPUT}" "#include \"device/sources.h\"

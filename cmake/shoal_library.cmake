@@ -20,6 +20,7 @@ add_custom_command(
 # One object library holds the embedded text, so that parallel builds generate it once.
 add_library(shoal_sources OBJECT "${PROJECT_BINARY_DIR}/sources.c")
 target_include_directories(shoal_sources PRIVATE "${SHOAL_SOURCE_DIR}")
+target_compile_options(shoal_sources PRIVATE "--embed-dir=${SHOAL_SOURCE_DIR}")
 
 set(SHOAL_INSTRUCTION_SETS baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")

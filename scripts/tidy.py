@@ -85,7 +85,7 @@ def folder_in(package: str, folder: str) -> str:
 
 def main() -> None:
     gcc_headers = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
-    common = ["-std=c11", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-idirafter", gcc_headers]
+    common = ["-std=c23", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-idirafter", gcc_headers]
     if "--thorough" not in sys.argv:
         common += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
     common += [

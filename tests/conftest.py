@@ -77,7 +77,11 @@ def left_for_thorough(items):
     costly = defaultdict(list)
     for item in items:
         marker = item.get_closest_marker("sampled")
-        if marker and hasattr(item, "callspec") and item.callspec.params.get("backend", "emu").startswith("emu"):
+        if (
+            marker
+            and hasattr(item, "callspec")
+            and item.callspec.params.get("backend", "emu").startswith("emu")
+        ):
             costly[item.originalname, marker.args[0]].append(item)
     for (name, step), own in costly.items():
         first = zlib.crc32(name.encode()) % min(step, len(own))

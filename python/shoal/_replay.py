@@ -120,7 +120,9 @@ def replayed(function: Function) -> Function:
         if len(replays) >= MOST_REPLAYS:
             replays.clear()
         if isinstance(adapter, CompilingFramework):
-            replay = adapter.compiled(_on_flat_arguments(function, args, kwargs), function.__name__, constants)
+            replay = adapter.compiled(
+                _on_flat_arguments(function, args, kwargs), function.__name__, constants
+            )
             result = replay(arguments)
             replays[key] = None if result is None else replay
             return function(*args, **kwargs) if result is None else result

@@ -28,7 +28,7 @@ shoal_status run_under_cap(const blocked_run *whole, i64 cap, const room *rooms,
     i64 each = 0;
     for (int i = 0; i < count; i++) each += room_bytes(rooms[i]);
     const i64 most = part_within(cap, batch->count, each);
-    void *scratch = NULL;
+    void *scratch = nullptr;
     TRY(acquire_scratch(context, most * each, &scratch));
     blocked_run run = *whole;
     run.most = most;

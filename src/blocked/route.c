@@ -59,8 +59,8 @@ static int ask_orgqr(const cusolver_api *api, void *handle, request *q) {
     if (q->a)
         return api->orgqr[kind](handle, r->rows, r->q_columns, reflectors, q->a, leading, q->vector,
                                 q->on_device, elements, q->info);
-    const int result =
-        api->orgqr_needs[kind](handle, r->rows, r->q_columns, reflectors, NULL, leading, NULL, &elements);
+    const int result = api->orgqr_needs[kind](handle, r->rows, r->q_columns, reflectors, nullptr, leading,
+                                              nullptr, &elements);
     q->device_bytes = (size_t)(unsigned)elements * type_size(q->type);
     return result;
 }
@@ -73,19 +73,20 @@ static int ask(const cusolver_api *api, void *handle, void *state) {
     size_t *device = &q->device_bytes, *host = &q->host_bytes;
     switch (q->which) {
     case POTRF:
-        return q->a ? api->potrf(handle, NULL, lower, n, t, q->a, leading, t, q->on_device, *device,
+        return q->a ? api->potrf(handle, nullptr, lower, n, t, q->a, leading, t, q->on_device, *device,
                                  q->on_host, *host, q->info)
-                    : api->potrf_needs(handle, NULL, lower, n, t, NULL, leading, t, device, host);
+                    : api->potrf_needs(handle, nullptr, lower, n, t, nullptr, leading, t, device, host);
     case GEQRF:
-        return q->a ? api->geqrf(handle, NULL, m, n, t, q->a, leading, t, q->vector, t, q->on_device, *device,
-                                 q->on_host, *host, q->info)
-                    : api->geqrf_needs(handle, NULL, m, n, t, NULL, leading, t, NULL, t, device, host);
+        return q->a ? api->geqrf(handle, nullptr, m, n, t, q->a, leading, t, q->vector, t, q->on_device,
+                                 *device, q->on_host, *host, q->info)
+                    : api->geqrf_needs(handle, nullptr, m, n, t, nullptr, leading, t, nullptr, t, device,
+                                       host);
     case ORGQR: return ask_orgqr(api, handle, q);
     default:
-        return q->a ? api->syevd(handle, NULL, mode, lower, n, t, q->a, leading, real, q->vector, t,
+        return q->a ? api->syevd(handle, nullptr, mode, lower, n, t, q->a, leading, real, q->vector, t,
                                  q->on_device, *device, q->on_host, *host, q->info)
-                    : api->syevd_needs(handle, NULL, mode, lower, n, t, NULL, leading, real, NULL, t, device,
-                                       host);
+                    : api->syevd_needs(handle, nullptr, mode, lower, n, t, nullptr, leading, real, nullptr, t,
+                                       device, host);
     }
 }
 
@@ -159,7 +160,7 @@ shoal_status call_routine(const blocked_run *run, const route *r, routine which)
                  matrix_at(&part->batch, &r->vector, part->first),
                  matrix_at(&part->batch, &r->info, part->first),
                  matrix_at(&part->batch, &r->workspace, part->first),
-                 r->host_bytes ? malloc(r->host_bytes) : NULL,
+                 r->host_bytes ? malloc(r->host_bytes) : nullptr,
                  r->device_bytes,
                  r->host_bytes,
                  context,

@@ -106,15 +106,15 @@ static kernel_spec row_spec(const blocked_run *run, const char *file, int thread
 static shoal_status substitute_rows(const blocked_run *run, int threads, substitute_job job, bool conjugate) {
     const kernel_spec spec =
         row_spec(run, "blocked/gpu_substitute_row.c", threads,
-                 (tile_form){NULL, &job.t, .conjugate = conjugate, .backward = job.upper});
+                 (tile_form){nullptr, &job.t, .conjugate = conjugate, .backward = job.upper});
     job.part = run->part;
     return launch(run->context, &spec, &job, run->part.count * job.rows);
 }
 
 static shoal_status update_rows(const blocked_run *run, int threads, update_job job, bool conjugate) {
     if (job.columns == 0) return SHOAL_OK;
-    const kernel_spec spec =
-        row_spec(run, "blocked/gpu_update_row.c", threads, (tile_form){NULL, &job.b, .conjugate = conjugate});
+    const kernel_spec spec = row_spec(run, "blocked/gpu_update_row.c", threads,
+                                      (tile_form){nullptr, &job.b, .conjugate = conjugate});
     job.part = run->part;
     return launch(run->context, &spec, &job,
                   run->part.count * job.rows * CEIL_DIV(job.columns, BLOCK_WIDTH(type_size(run->type))));

@@ -109,6 +109,6 @@ shoal_status run_cholesky_blocked(const shoal_context *context, shoal_type type,
     bool is_done = false;
     if (task != SUBSTITUTE) TRY(offer_route(&whole, &c.route, route_one, &c, &is_done));
     if (is_done) return SHOAL_OK;
-    const room factors = {task == SOLVE ? &c.steps.l : NULL, n, n, type_size(type)};
+    const room factors = {task == SOLVE ? &c.steps.l : nullptr, n, n, type_size(type)};
     return run_in_parts(context, type, &job->batch, n, &factors, 1, run_part, &c);
 }

@@ -4,7 +4,7 @@
 #include "core/error.h"
 #include "core/spans.h"
 
-/* A call's arrays, under the names that it has for them. `b` may be NULL. */
+/* A call's arrays, under the names that it has for them. `b` may be nullptr. */
 typedef struct {
     int task;
     shoal_triangle triangle;
@@ -22,11 +22,12 @@ static shoal_status bind_call(const shoal_context *context, call c, cholesky_job
     job->right_hand_sides = c.b && n ? width : 0;
     argument list[4];
     int count = 0;
-    list[count++] = (argument){c.a_name, c.a, INPUT, MATRICES, type, n, n, &job->a, NULL};
-    if (c.b) list[count++] = (argument){"b", c.b, INPUT, MATRICES, type, n, width, &job->b, NULL};
+    list[count++] = (argument){c.a_name, c.a, INPUT, MATRICES, type, n, n, &job->a, nullptr};
+    if (c.b) list[count++] = (argument){"b", c.b, INPUT, MATRICES, type, n, width, &job->b, nullptr};
     list[count++] =
         (argument){c.result_name, c.result, OUTPUT, MATRICES, type, n, width, &job->result, c.b ? c.b : c.a};
-    list[count++] = (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL};
+    list[count++] =
+        (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, nullptr};
     return bind_arguments(context, list, count, &job->batch);
 }
 
@@ -56,7 +57,7 @@ static shoal_status run(const shoal_context *context, call c) {
     const cholesky_plan plan = plan_cholesky(context, c.a->type, job.form, job.batch.count);
     const i64 least = ROUND_UP(c.task == SOLVE ? job.form.n / 4 + 1 : 1, (i64)plan.least_shared);
     cholesky_job spans = job;
-    spans.info.data = NULL;
+    spans.info.data = nullptr;
     if (split_columns(parts_of(&job), parts_of(&spans), plan.filling, least))
         TRY(run_plan(context, c.a->type, &spans, plan));
     return run_plan(context, c.a->type, &job, plan);
@@ -65,7 +66,7 @@ static shoal_status run(const shoal_context *context, call c) {
 shoal_status shoal_cholesky(shoal_context *context, shoal_triangle triangle, shoal_array a,
                             shoal_array factor, shoal_array info) {
     return reported_by("cholesky",
-                       run(context, (call){FACTOR, triangle, "a", "factor", &a, NULL, &factor, &info}));
+                       run(context, (call){FACTOR, triangle, "a", "factor", &a, nullptr, &factor, &info}));
 }
 
 shoal_status shoal_cho_solve(shoal_context *context, shoal_triangle triangle, shoal_array factor,

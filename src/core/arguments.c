@@ -1,5 +1,6 @@
 #include "core/arguments.h"
 
+#include <stdckdint.h>
 #include <stdlib.h>
 
 #include "core/error.h"
@@ -27,7 +28,7 @@ static shoal_status check_shape(const char *name, const shoal_array *array, argu
     i64 bytes = MAX(type_size(array->type), 1);
     for (int d = 0; d < array->ndim; d++) {
         if (array->shape[d] < 0) return REFUSE("%s has the negative extent %lld", name, (i64)array->shape[d]);
-        if (__builtin_mul_overflow(bytes, MAX(array->shape[d], 1), &bytes) || bytes > most_bytes)
+        if (ckd_mul(&bytes, bytes, MAX(array->shape[d], 1)) || bytes > most_bytes)
             return REFUSE("the size of %s overflows: it passes 2^60 bytes", name);
     }
     return SHOAL_OK;
@@ -51,8 +52,7 @@ static shoal_status check_memory(const shoal_context *context, const argument *a
     i64 room = most_bytes / size;
     for (int d = 0; d < array->ndim; d++) {
         i64 reach = 0;
-        if (__builtin_mul_overflow(array->strides[d], array->shape[d] - 1, &reach) || reach < -room ||
-            reach > room)
+        if (ckd_mul(&reach, array->strides[d], array->shape[d] - 1) || reach < -room || reach > room)
             return REFUSE("the strides of %s overflow: it spans more than 2^60 bytes", a->name);
         room -= llabs(reach);
     }

@@ -1,8 +1,8 @@
 #include "core/array.h"
 
-_Static_assert((int)SHOAL_F32 == F32 && (int)SHOAL_F64 == F64 && (int)SHOAL_C64 == C64 &&
-                   (int)SHOAL_C128 == C128,
-               "kernels number the types as the interface does");
+static_assert((int)SHOAL_F32 == F32 && (int)SHOAL_F64 == F64 && (int)SHOAL_C64 == C64 &&
+                  (int)SHOAL_C128 == C128,
+              "kernels number the types as the interface does");
 
 static const struct {
     const char *name;

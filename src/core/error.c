@@ -5,7 +5,7 @@
 #include <string.h>
 
 enum { MESSAGE_BYTES = 1024 };
-static _Thread_local char message[MESSAGE_BYTES];
+static thread_local char message[MESSAGE_BYTES];
 
 const char *shoal_last_error(void) { return message; }
 

@@ -3,7 +3,7 @@
 #pragma once
 #include "kernel/operand.h"
 
-/* What in a job depends on its right-hand sides. Arrays that it lacks are NULL. */
+/* What in a job depends on its right-hand sides. Arrays that it lacks are nullptr. */
 typedef struct {
     batch_shape *batch;
     i64 *count;

@@ -79,7 +79,7 @@ static shoal_status report(const compiler *c, void *program, int result, const c
         return fail(SHOAL_UNAVAILABLE, "%.*s does not know this GPU, %s: install a newer one",
                     (int)strcspn(c->identity, "-") - 1, c->identity, target);
     size_t size = 0;
-    char *log = program && c->api->log_size(program, &size) == 0 ? calloc(size + 1, 1) : NULL;
+    char *log = program && c->api->log_size(program, &size) == 0 ? calloc(size + 1, 1) : nullptr;
     if (log) c->api->log(program, log);
     const shoal_status status =
         fail(result == COMPILER_OUT_OF_MEMORY ? SHOAL_OUT_OF_MEMORY : SHOAL_DEVICE_ERROR,
@@ -102,7 +102,7 @@ static shoal_status compile(const compiler *c, const char *target, const char *s
     const char *options[1 + MOST_OPTIONS] = {architecture};
     int count = 1;
     for (int i = 0; i < MOST_OPTIONS && c->options[i]; i++) options[count++] = c->options[i];
-    void *program = NULL;
+    void *program = nullptr;
     int outcome = c->api->create(&program, source, "shoal.cu", source_count, source_texts, source_names);
     if (!outcome) outcome = c->api->compile(program, count, options);
     if (!outcome) outcome = take_code(c->api, program, result);

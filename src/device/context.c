@@ -26,9 +26,9 @@ shoal_status check_residence(const shoal_context *context, const char *name, con
 }
 
 static shoal_status open_context(const char *device, shoal_context **context) {
-    if (!context) return check_context(NULL);
-    *context = NULL;
-    gpu_device *gpu = NULL;
+    if (!context) return check_context(nullptr);
+    *context = nullptr;
+    gpu_device *gpu = nullptr;
     if (!device)
         gpu = first_usable_gpu();
     else if (strcmp(device, "cpu") != 0)

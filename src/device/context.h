@@ -3,7 +3,7 @@
 #include "shoal.h"
 
 struct shoal_context {
-    gpu_device *gpu; /* NULL on the CPU */
+    gpu_device *gpu; /* nullptr on the CPU */
     void *stream;
     shoal_allocator allocator;
     int threads, pivot_base;

@@ -2,6 +2,7 @@
 
 #include <fenv.h>
 #include <omp.h>
+#include <stdckdint.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -25,7 +26,7 @@ __attribute__((constructor)) static void choose_instruction_set(void) {
         __builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512bw"))
         chosen = AVX512;
 #endif
-    const char *limit = BUILT_SETS > 1 ? getenv("SHOAL_CPU") : NULL;
+    const char *limit = BUILT_SETS > 1 ? getenv("SHOAL_CPU") : nullptr;
     if (limit && strcmp(limit, "baseline") == 0) chosen = BASELINE;
     if (limit && strcmp(limit, "avx2") == 0) chosen = MIN(chosen, AVX2);
 }
@@ -46,7 +47,7 @@ bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, int large
 /* OpenMP and OpenBLAS end the process if they cannot map a stack or a buffer, so this is asked first. */
 static bool can_map(size_t bytes) {
     void *memory =
-        mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+        mmap(nullptr, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     return memory != MAP_FAILED && munmap(memory, bytes) == 0;
 }
 
@@ -74,7 +75,7 @@ static void run_range(const cpu_work *work, i64 first, i64 count, void *scratch)
 
 /* False if there is no room for the threads. */
 static bool run_threads(const cpu_work *work, int threads, char *scratch, size_t scratch_step) {
-    static _Thread_local int started = 1; /* OpenMP keeps each caller's last team */
+    static thread_local int started = 1; /* OpenMP keeps each caller's last team */
     if (threads > started && !can_map((size_t)(threads - started) * STACK_BYTES)) return false;
     started = threads;
     const i64 range = ROUND_UP(CEIL_DIV(work->count, (i64)threads * RANGES_FOR_A_THREAD), work->grain);
@@ -90,8 +91,8 @@ static bool run_threads(const cpu_work *work, int threads, char *scratch, size_t
 static char *allocate_scratch(size_t bytes) {
     enum { HUGE_PAGE_BYTES = 2 << 20 };
     const bool is_large = bytes >= 2 * (size_t)HUGE_PAGE_BYTES;
-    void *scratch = NULL;
-    if (posix_memalign(&scratch, is_large ? HUGE_PAGE_BYTES : 64, bytes)) return NULL;
+    void *scratch = nullptr;
+    if (posix_memalign(&scratch, is_large ? HUGE_PAGE_BYTES : 64, bytes)) return nullptr;
     if (is_large) madvise(scratch, bytes, MADV_HUGEPAGE);
     return scratch;
 }
@@ -100,7 +101,7 @@ shoal_status run_on_cpu(const shoal_context *context, const cpu_work *work) {
     const int threads = threads_for(context, work);
     const size_t step = ROUND_UP(work->scratch_bytes + 1, PAGE_BYTES);
     size_t bytes = 0;
-    char *scratch = __builtin_mul_overflow(step, threads, &bytes) ? NULL : allocate_scratch(bytes);
+    char *scratch = ckd_mul(&bytes, step, threads) ? nullptr : allocate_scratch(bytes);
     if (!scratch) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %d × %zu bytes of scratch", threads, step);
     if (work->unchecked_bytes && !can_map(work->unchecked_bytes + (size_t)(threads - 1) * STACK_BYTES)) {
         free(scratch);

@@ -18,7 +18,7 @@ static int enter(const gpu_device *gpu, int *previous) {
 
 static void leave(int previous) {
     (void)previous;
-    void *context = NULL;
+    void *context = nullptr;
     cu.pop_context(&context);
 }
 
@@ -30,7 +30,7 @@ static int allow_shared_bytes(void *function, int bytes) {
     return cu.set_function_attribute(function, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES, bytes);
 }
 
-static const vendor nvidia = {"CUDA", "NVIDIA", &cu.common, enter, leave, copy, allow_shared_bytes, NULL};
+static const vendor nvidia = {"CUDA", "NVIDIA", &cu.common, enter, leave, copy, allow_shared_bytes, nullptr};
 
 static shoal_status open_driver(void) {
     if (driver_version) return SHOAL_OK;
@@ -91,7 +91,7 @@ static void look_for_cusolver(void) {
 static const cusolver_api *open_cusolver(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, look_for_cusolver);
-    return has_cusolver ? &cusolver : NULL;
+    return has_cusolver ? &cusolver : nullptr;
 }
 
 const gpu_driver cuda_driver = {

@@ -19,7 +19,7 @@ static kept_handle *idle; /* the last used comes first. None is destroyed, which
  */
 static kept_handle *take_handle(const shoal_context *context) {
     enum { MOST_IDLE = 8 };
-    kept_handle **chosen = NULL;
+    kept_handle **chosen = nullptr;
     int others = 0;
     pthread_mutex_lock(&keeping);
     for (kept_handle **link = &idle; *link; link = &(*link)->next) {
@@ -27,7 +27,7 @@ static kept_handle *take_handle(const shoal_context *context) {
         if ((*link)->stream == context->stream || ++others >= MOST_IDLE) chosen = link;
         if ((*link)->stream == context->stream) break;
     }
-    kept_handle *taken = chosen ? *chosen : NULL;
+    kept_handle *taken = chosen ? *chosen : nullptr;
     if (taken) *chosen = taken->next;
     pthread_mutex_unlock(&keeping);
     return taken ? taken : calloc(1, sizeof *taken);
@@ -64,7 +64,7 @@ shoal_status with_cusolver(const shoal_context *context, cusolver_work *work, vo
     if (!api) return SHOAL_UNAVAILABLE;
     errand e = {api, take_handle(context), work, state, 0};
     if (!e.kept) return fail(SHOAL_OUT_OF_MEMORY, "no memory for a cuSOLVER handle");
-    *e.kept = (kept_handle){gpu, e.kept->handle, context->stream, NULL};
+    *e.kept = (kept_handle){gpu, e.kept->handle, context->stream, nullptr};
     const shoal_status status = gpu->driver->visit(gpu, run_errand, &e);
     keep_handle(e.kept);
     if (status != SHOAL_OK || !e.result) return status;

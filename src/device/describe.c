@@ -16,7 +16,7 @@ static const char *file_of(void *function) {
 }
 
 static const char *cusolver_file(const gpu_device *gpu) {
-    const cusolver_api *api = gpu->cusolver_rows ? gpu->driver->open_cusolver() : NULL;
+    const cusolver_api *api = gpu->cusolver_rows ? gpu->driver->open_cusolver() : nullptr;
     return api ? file_of((void *)api->create) : gpu->cusolver_rows ? "not found, and not needed" : "not used";
 }
 
@@ -30,7 +30,7 @@ static shoal_status describe(const shoal_context *context, char *text, size_t si
                  file_of((void *)OPENBLAS(openblas_get_config)));
         return SHOAL_OK;
     }
-    const char *compiler = NULL;
+    const char *compiler = nullptr;
     TRY(gpu->driver->describe_compiler(&compiler));
     snprintf(text, size, "target: %s, with %d processors\ncompiler: %s\ncuSOLVER: %s\n", gpu->target,
              gpu->processors, compiler, cusolver_file(gpu));

@@ -95,7 +95,7 @@ bool read_cached(const char *key, binary *code) {
     close(folder);
     if (file < 0) return false;
     const bool found = read_file(file, key, code);
-    if (found) futimens(file, NULL); /* trimming spares those that were used last */
+    if (found) futimens(file, nullptr); /* trimming spares those that were used last */
     close(file);
     return found;
 }

@@ -13,7 +13,7 @@ enum { DEFAULT_MEBIBYTES = 1024, HASH_DIGITS = 16, SECONDS_TO_WRITE = 600 };
 
 static i64 limit_bytes(void) {
     const char *given = secure_getenv("SHOAL_CACHE_MEBIBYTES");
-    char *end = NULL;
+    char *end = nullptr;
     const double mebibytes = given ? strtod(given, &end) : 0;
     const bool is_size = given && end != given && !*end && mebibytes >= 0;
     return (i64)((is_size ? MIN(mebibytes, 1e9) : DEFAULT_MEBIBYTES) * (1 << 20));
@@ -22,7 +22,7 @@ static i64 limit_bytes(void) {
 static const char *after_hash(const char *name, const char *suffix) {
     const bool matches = strspn(name, "0123456789abcdef") == HASH_DIGITS &&
                          !strncmp(name + HASH_DIGITS, suffix, strlen(suffix));
-    return matches ? name + HASH_DIGITS + strlen(suffix) : NULL;
+    return matches ? name + HASH_DIGITS + strlen(suffix) : nullptr;
 }
 
 static bool is_kernel(const char *name) {
@@ -32,7 +32,7 @@ static bool is_kernel(const char *name) {
 
 static bool is_draft(const char *name) {
     const char *rest = after_hash(name, ".kernel.");
-    rest = rest ? after_hash(rest, ".draft") : NULL;
+    rest = rest ? after_hash(rest, ".draft") : nullptr;
     return rest && !*rest;
 }
 
@@ -59,7 +59,7 @@ static void trim_files(int folder, struct dirent **files, int count, kept_file *
         if (fstatat(folder, name, &status, AT_SYMLINK_NOFOLLOW) != 0) continue;
         if (is_kernel(name))
             kept[kernels++] = (kept_file){name, status.st_size, status.st_mtim};
-        else if (time(NULL) - status.st_mtime > SECONDS_TO_WRITE)
+        else if (time(nullptr) - status.st_mtime > SECONDS_TO_WRITE)
             unlinkat(folder, name, 0);
     }
     qsort(kept, kernels, sizeof *kept, latest_first);
@@ -71,9 +71,9 @@ static void trim_files(int folder, struct dirent **files, int count, kept_file *
 }
 
 void trim_cache(int folder) {
-    struct dirent **files = NULL;
-    const int count = scandirat(folder, ".", &files, is_ours, NULL);
-    kept_file *kept = count > 0 ? malloc(count * sizeof *kept) : NULL;
+    struct dirent **files = nullptr;
+    const int count = scandirat(folder, ".", &files, is_ours, nullptr);
+    kept_file *kept = count > 0 ? malloc(count * sizeof *kept) : nullptr;
     if (kept) trim_files(folder, files, count, kept);
     free(kept);
     for (int i = 0; i < count; i++) free(files[i]);

@@ -15,15 +15,15 @@ static bool was_forked_before_loading(void) {
     char line[256] = "";
     FILE *file = fopen("/proc/self/stat", "re");
     if (!file) return false;
-    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : NULL; /* ends the second */
+    const char *field = fgets(line, sizeof line, file) ? strrchr(line, ')') : nullptr; /* ends the second */
     fclose(file);
     for (int passed = 2; field && passed < 9; passed++) field = strchr(field + 1, ' ');
-    return field && (strtoul(field, NULL, 10) & PF_FORKNOEXEC);
+    return field && (strtoul(field, nullptr, 10) & PF_FORKNOEXEC);
 }
 
 __attribute__((constructor)) static void watch_for_forks(void) {
     forked = was_forked_before_loading();
-    pthread_atfork(NULL, NULL, note_fork);
+    pthread_atfork(nullptr, nullptr, note_fork);
 }
 
 bool is_forked_child(void) { return forked; }

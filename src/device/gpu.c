@@ -17,7 +17,9 @@ static bool is_inherited;
 
 static void note_fork(void) { is_inherited = was_tried; }
 
-__attribute__((constructor)) static void watch_for_forks(void) { pthread_atfork(NULL, NULL, note_fork); }
+__attribute__((constructor)) static void watch_for_forks(void) {
+    pthread_atfork(nullptr, nullptr, note_fork);
+}
 
 shoal_status check_not_inherited(void) {
     return is_inherited ? fail(SHOAL_UNAVAILABLE,
@@ -50,7 +52,7 @@ shoal_status open_gpu(const char *name, gpu_device **gpu) {
         TRY(check_not_inherited());
         was_tried = true;
         pthread_mutex_lock(&opening);
-        const shoal_status status = find_or_open(*driver, (int)strtol(number, NULL, 10), gpu);
+        const shoal_status status = find_or_open(*driver, (int)strtol(number, nullptr, 10), gpu);
         pthread_mutex_unlock(&opening);
         return status;
     }
@@ -60,14 +62,14 @@ shoal_status open_gpu(const char *name, gpu_device **gpu) {
 
 gpu_device *first_usable_gpu(void) {
     for (const gpu_driver *const *driver = gpu_drivers; *driver; driver++) {
-        gpu_device *gpu = NULL;
-        const char *compiler = NULL;
+        gpu_device *gpu = nullptr;
+        const char *compiler = nullptr;
         if (open_gpu((*driver)->name, &gpu) == SHOAL_OK &&
             (*driver)->describe_compiler(&compiler) == SHOAL_OK)
             return gpu;
     }
-    return NULL;
+    return nullptr;
 }
 
 /* A driver's state does not survive a fork, so a child must not ask it anything. */
-const gpu_device *some_open_gpu(void) { return is_forked_child() ? NULL : opened; }
+const gpu_device *some_open_gpu(void) { return is_forked_child() ? nullptr : opened; }

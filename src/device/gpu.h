@@ -1,6 +1,5 @@
 /* The table that each kind of GPU fills in, and the devices opened through it. */
 #pragma once
-#include <stdbool.h>
 
 #include "kernel/base.h"
 #include "shoal.h"
@@ -30,8 +29,8 @@ typedef struct {
 
 typedef struct {
     void *function, *module;
-    void *
-        code; /* a copy that the driver needs until the kernel is unloaded, and that is then freed; or NULL */
+    void *code; /* a copy that the driver needs until the kernel is unloaded, and that is then freed; or
+                   nullptr */
 } loaded_kernel;
 
 /* What `locate` says of memory that no one GPU owns. */
@@ -58,13 +57,13 @@ struct gpu_driver {
     int (*locate)(const void *memory); /* the owner's ordinal, ON_HOST or ANYWHERE */
     bool (*is_capturing)(void *stream);
 
-    /* Only for GPUs with `cusolver_rows`. The first gives NULL if the library is missing, and the second does
-       `work` while the GPU is the thread's device. */
+    /* Only for GPUs with `cusolver_rows`. The first gives nullptr if the library is missing, and the second
+       does `work` while the GPU is the thread's device. */
     const struct cusolver_api *(*open_cusolver)(void);
     shoal_status (*visit)(const gpu_device *gpu, void (*work)(void *state), void *state);
 };
 
-/* Ends in NULL. The first is the default. */
+/* Ends in nullptr. The first is the default. */
 extern const gpu_driver *const gpu_drivers[];
 extern const gpu_driver cuda_driver, hip_driver;
 
@@ -74,6 +73,6 @@ shoal_status check_not_inherited(void);
 /* `name` is "driver" or "driver:ordinal". */
 shoal_status open_gpu(const char *name, gpu_device **gpu);
 
-/* These give NULL if there is none. */
+/* These give nullptr if there is none. */
 gpu_device *first_usable_gpu(void);
 const gpu_device *some_open_gpu(void);

@@ -32,7 +32,7 @@ static int copy(void *to, const void *from, size_t bytes, void *stream) {
 /* HIP keeps a thread's last error, which PyTorch would blame on its own next kernel. */
 static void forget_error(void) { hip.take_last_error(); }
 
-static const vendor amd = {"HIP", "AMD", &hip.common, enter, leave, copy, NULL, forget_error};
+static const vendor amd = {"HIP", "AMD", &hip.common, enter, leave, copy, nullptr, forget_error};
 
 static shoal_status open_file(const char *file) {
     return open_library(file, hip_symbols, LENGTH(hip_symbols));

@@ -52,7 +52,7 @@ static cached_kernel *take_entry(const gpu_device *gpu, const kernel_spec *spec)
 }
 
 static cached_kernel *unlink_idle_entries(void) {
-    cached_kernel *idle = NULL;
+    cached_kernel *idle = nullptr;
     pthread_mutex_lock(&table_lock);
     for (int bucket = 0; new_kernels >= MOST_NEW_KERNELS && bucket < BUCKETS; bucket++)
         for (cached_kernel **link = &table[bucket], *entry = *link; entry; entry = *link)
@@ -70,8 +70,8 @@ static cached_kernel *unlink_idle_entries(void) {
 
 /* All at once, since unloading has to wait for the GPU. The disk brings back those that are still wanted. */
 static void empty_table(void) {
-    const gpu_device *finished = NULL;
-    for (cached_kernel *entry = unlink_idle_entries(), *next = NULL; entry; entry = next) {
+    const gpu_device *finished = nullptr;
+    for (cached_kernel *entry = unlink_idle_entries(), *next = nullptr; entry; entry = next) {
         const gpu_device *gpu = entry->gpu;
         next = entry->next;
         if (gpu != finished && gpu->driver->wait_for_all(gpu) == SHOAL_OK) finished = gpu;
@@ -98,7 +98,7 @@ static void write_source(const gpu_device *gpu, const kernel_spec *spec, const c
 }
 
 static shoal_status build(const gpu_device *gpu, const kernel_spec *spec, loaded_kernel *kernel) {
-    const char *compiler = NULL;
+    const char *compiler = nullptr;
     TRY(gpu->driver->describe_compiler(&compiler));
     char source[KEY_BYTES];
     write_source(gpu, spec, compiler, source);

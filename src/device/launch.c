@@ -6,7 +6,7 @@
 
 shoal_status launch(const shoal_context *context, const kernel_spec *spec, const void *job, i64 blocks) {
     const gpu_device *gpu = context->gpu;
-    cached_kernel *kernel = NULL;
+    cached_kernel *kernel = nullptr;
     if (context->measured) return SHOAL_OK;
     TRY(take_kernel(context, spec, &kernel));
     const i64 grid = MIN(gpu->most_blocks, gpu->most_threads / spec->threads);
@@ -25,7 +25,7 @@ shoal_status launch_crew(const shoal_context *context, const kernel_spec *spec, 
                          crew *workers) {
     const i64 each = workers->scratch_bytes, resident = (i64)context->gpu->processors * spec->resident_blocks;
     workers->count = MIN(matrices, each ? MIN(resident, MAX((i64)SCRATCH_CAP / each, 1)) : matrices);
-    void *scratch = NULL;
+    void *scratch = nullptr;
     TRY(acquire_scratch(context, workers->count * each, &scratch));
     workers->scratch = scratch;
     const shoal_status status = launch(context, spec, job, workers->count);

@@ -1,6 +1,5 @@
 /* Vendors' libraries, opened at run time. */
 #pragma once
-#include <stdbool.h>
 
 #include "shoal.h"
 

@@ -8,7 +8,7 @@
 static shoal_status allocate(const shoal_context *context, size_t bytes, void **memory) {
     TRY(check_context(context));
     if (!memory) return fail(SHOAL_INVALID_ARGUMENT, "memory is null");
-    *memory = NULL;
+    *memory = nullptr;
     if (bytes == 0) return SHOAL_OK;
     if (context->gpu) return context->gpu->driver->allocate(context->gpu, context->stream, bytes, memory);
     if (posix_memalign(memory, 64, bytes)) return fail(SHOAL_OUT_OF_MEMORY, "no memory for %zu bytes", bytes);
@@ -55,7 +55,7 @@ shoal_status shoal_wait(shoal_context *context) { return reported_by("wait", wai
 shoal_status acquire_scratch(const shoal_context *context, size_t bytes, void **scratch) {
     const shoal_allocator *own = &context->allocator;
     if (runs_nothing(context)) {
-        static _Alignas(256) char anywhere; /* only its alignment can choose a kernel */
+        static alignas(256) char anywhere; /* only its alignment can choose a kernel */
         if (context->measured) *context->measured = MAX(*context->measured, bytes);
         *scratch = &anywhere;
         return SHOAL_OK;

@@ -10,7 +10,7 @@ static bool succeeded(const vendor *v, int result) {
 
 shoal_status vendor_status(const vendor *v, int result, const char *doing) {
     if (succeeded(v, result)) return SHOAL_OK;
-    const char *text = NULL;
+    const char *text = nullptr;
     v->api->error_string(result, &text);
     return fail(result == VENDOR_OUT_OF_MEMORY ? SHOAL_OUT_OF_MEMORY : SHOAL_DEVICE_ERROR,
                 "%s failed to %s: %s (error %d)", v->name, doing, text ? text : "unknown error", result);
@@ -69,13 +69,13 @@ shoal_status create_pool(gpu_device *gpu) {
 shoal_status vendor_load(const gpu_device *gpu, binary code, int shared_bytes, loaded_kernel *kernel) {
     visit on;
     TRY(enter(gpu, &on));
-    void *module = NULL, *function = NULL;
+    void *module = nullptr, *function = nullptr;
     int result = on.api->load_module(&module, code.data);
     if (!result) result = on.api->function(&function, module, "kernel");
     if (!result && on.vendor->allow_shared_bytes)
         result = on.vendor->allow_shared_bytes(function, shared_bytes);
     if (result && module) on.api->unload_module(module);
-    if (!result) *kernel = (loaded_kernel){function, module, NULL};
+    if (!result) *kernel = (loaded_kernel){function, module, nullptr};
     return leave(on, result, "load a kernel");
 }
 
@@ -95,7 +95,7 @@ shoal_status vendor_launch(const gpu_device *gpu, void *stream, void *function, 
     visit on;
     TRY(enter(gpu, &on));
     return leave(
-        on, on.api->launch(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters, NULL),
+        on, on.api->launch(function, blocks, 1, 1, threads, 1, 1, shared_bytes, stream, parameters, nullptr),
         "launch a kernel");
 }
 

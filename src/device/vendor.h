@@ -10,7 +10,7 @@ typedef struct vendor {
     int (*enter)(const gpu_device *gpu, int *previous); /* makes it the thread's device, */
     void (*leave)(int previous);                        /* and undoes that */
     int (*copy)(void *to, const void *from, size_t bytes, void *stream);
-    /* These two may be NULL. */
+    /* These two may be nullptr. */
     int (*allow_shared_bytes)(void *function, int bytes);
     void (*forget_error)(void);
 } vendor;

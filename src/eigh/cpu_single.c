@@ -67,7 +67,7 @@ static void run_matrix(const eigh_job *job, i64 index, single_memory memory, sca
     const view a = make_view(elements, 1, memory.leading);
     const bool z_is_apart = form.method == JACOBI || (memory.tiles && prefers_tiles(n, n));
     const holding h = {a, z_is_apart ? make_view(elements + memory.work_at, 1, memory.leading) : a,
-                       (real *)(elements + memory.d_at), NULL, NULL};
+                       (real *)(elements + memory.d_at), nullptr, nullptr};
     copy_in(a, view_of(&job->batch, &job->a, index), n, n);
     const measures m = take_scaled(job, h, n);
     bool unconverged = false;

@@ -5,13 +5,13 @@
 #include "eigh/plan.h"
 #include "eigh/run.h"
 
-_Static_assert((int)SHOAL_INFO_NO_CONVERGENCE == NO_CONVERGENCE && (int)SHOAL_EIGH_JACOBI == JACOBI &&
-                   (int)SHOAL_EIGH_TRIDIAGONAL == TRIDIAGONAL,
-               "kernels use the interface's codes");
+static_assert((int)SHOAL_INFO_NO_CONVERGENCE == NO_CONVERGENCE && (int)SHOAL_EIGH_JACOBI == JACOBI &&
+                  (int)SHOAL_EIGH_TRIDIAGONAL == TRIDIAGONAL,
+              "kernels use the interface's codes");
 
 enum { DEFAULT_SWEEPS = 60 };
 
-/* `vectors` may be NULL. */
+/* `vectors` may be nullptr. */
 typedef struct {
     shoal_triangle triangle;
     shoal_eigh_method method;
@@ -40,13 +40,14 @@ static shoal_status bind_call(const shoal_context *context, call c, eigh_job *jo
     const i64 n = trailing_extent(c.a, 1);
     argument list[4];
     int count = 0;
-    list[count++] = (argument){"a", c.a, INPUT, MATRICES, type, n, n, &job->a, NULL};
+    list[count++] = (argument){"a", c.a, INPUT, MATRICES, type, n, n, &job->a, nullptr};
     list[count++] =
-        (argument){"values", c.values, OUTPUT, VECTORS, real_type(type), n, 1, &job->values, NULL};
+        (argument){"values", c.values, OUTPUT, VECTORS, real_type(type), n, 1, &job->values, nullptr};
     if (c.vectors)
         list[count++] = (argument){"vectors", c.vectors, OUTPUT, MATRICES, type, n, n, &job->vectors, c.a};
-    list[count++] = (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL};
-    job->form = (eigh_form){.n = (int)n, .method = (int)c.method, .vectors = c.vectors != NULL};
+    list[count++] =
+        (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, nullptr};
+    job->form = (eigh_form){.n = (int)n, .method = (int)c.method, .vectors = c.vectors != nullptr};
     return bind_arguments(context, list, count, &job->batch);
 }
 
@@ -78,6 +79,6 @@ shoal_status shoal_eigh(shoal_context *context, shoal_triangle triangle, shoal_e
 shoal_status shoal_eigvalsh(shoal_context *context, shoal_triangle triangle, shoal_eigh_method method,
                             double tolerance, int most_sweeps, shoal_array a, shoal_array values,
                             shoal_array info) {
-    const call c = {triangle, method, tolerance, most_sweeps, &a, &values, NULL, &info};
+    const call c = {triangle, method, tolerance, most_sweeps, &a, &values, nullptr, &info};
     return reported_by("eigvalsh", run(context, c));
 }

@@ -92,7 +92,7 @@ static shoal_status run_teams(const shoal_context *context, shoal_type type, eig
     const i64 diagonal_bytes = ROUND_UP((i64)s.teams * 2 * job->form.n * type_size(real_type(type)), 16);
     const i64 each = s.reflector_bytes + s.teams * s.divide.scratch_bytes + diagonal_bytes;
     const i64 blocks = part_within(SCRATCH_CAP, CEIL_DIV(job->batch.count, s.teams), each);
-    void *scratch = NULL;
+    void *scratch = nullptr;
     TRY(acquire_scratch(context, blocks * each, &scratch));
     job->part = (relay){.reflectors = scratch, .reflector_bytes = s.reflector_bytes};
     dividing.merges = job->part.reflectors + blocks * s.reflector_bytes;

@@ -1,4 +1,4 @@
-/* What host code and kernels share. Kernels are in the common subset of C11 and C++, and include no system
+/* What host code and kernels share. Kernels are in the common subset of C23 and C++17, and include no system
    header, because GPU compilers take them at run time. */
 #pragma once
 
@@ -19,7 +19,6 @@
 #define SIZED_FOR UNROLLED_FOR
 #else
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
 #if defined(CPU_KERNEL_SUFFIX) && !defined(__SANITIZE_ADDRESS__)
 #define INLINE static inline __attribute__((always_inline))

@@ -45,7 +45,7 @@ INLINE void move_square(direction way, const places *p, i64 offset, scalar *held
     }
 }
 
-/* `length` adjacent elements of each matrix, to or from held[0], held[step], ... `ahead` may be NULL. */
+/* `length` adjacent elements of each matrix, to or from held[0], held[step], ... `ahead` may be nullptr. */
 INLINE void move_run(direction way, const places *p, i64 offset, scalar *held, i64 step, i64 length,
                      prefetcher *ahead) {
     i64 count = length * PARTS;
@@ -109,13 +109,13 @@ static __attribute__((noinline)) void store_paced(group g, const operand *array,
 INLINE void load_columns(group g, const operand *array, int layout, view to, int rows, int width, i64 first,
                          int present) {
     (void)layout, (void)width;
-    load_paced(g, array, to, rows, present, first, NULL);
+    load_paced(g, array, to, rows, present, first, nullptr);
 }
 
 INLINE void store_columns(group g, const operand *array, int layout, view source, int rows, int width,
                           i64 first, int present) {
     (void)layout, (void)width;
-    store_paced(g, array, source, rows, present, first, NULL);
+    store_paced(g, array, source, rows, present, first, nullptr);
 }
 
 INLINE void load_integers(group g, const operand *array, int layout, integer *to, int length) {
@@ -137,7 +137,7 @@ INLINE void store_reals(group g, const operand *array, int layout, const real *s
     (void)layout;
     const places p = places_of(g, array);
     const int adjacent = array->row_step == NUMBER_BYTES ? length / PARTS : 0; /* counted as scalars */
-    move_run(OUT_OF_LANES, &p, 0, (scalar *)source, 1, adjacent, NULL);
+    move_run(OUT_OF_LANES, &p, 0, (scalar *)source, 1, adjacent, nullptr);
     for (int i = adjacent * PARTS; i < length; i++)
         move_element(OUT_OF_LANES, &p, i * array->row_step, (real *)source + i, 1);
 }

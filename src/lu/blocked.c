@@ -166,10 +166,10 @@ shoal_status run_lu_blocked(const shoal_context *context, shoal_type type, const
                                              (factor_layout(&whole, &job->a) & COLUMN_MAJOR)),
                      form.task == FACTOR && !in_result};
     const room rooms[] = {
-        {factors && !in_result ? &lu.steps.lu : NULL, form.rows, form.columns, size},
-        {lu.copies_a || form.task == INVERT ? &lu.spare : NULL, form.rows, form.columns, size},
-        {factors ? &lu.steps.origins : NULL, form.rows, 0, sizeof(int)},
-        {factors && form.task != FACTOR ? &lu.steps.job.pivots : NULL, form.rows, 0, sizeof(int)}};
+        {factors && !in_result ? &lu.steps.lu : nullptr, form.rows, form.columns, size},
+        {lu.copies_a || form.task == INVERT ? &lu.spare : nullptr, form.rows, form.columns, size},
+        {factors ? &lu.steps.origins : nullptr, form.rows, 0, sizeof(int)},
+        {factors && form.task != FACTOR ? &lu.steps.job.pivots : nullptr, form.rows, 0, sizeof(int)}};
     return run_in_parts(context, type, &job->batch, MAX(form.rows, form.columns), rooms, LENGTH(rooms),
                         run_part, &lu);
 }

@@ -4,10 +4,10 @@
 #include "device/context.h"
 #include "lu/run.h"
 
-_Static_assert((int)SHOAL_INFO_NOT_FINITE == NOT_FINITE && (int)SHOAL_INFO_BAD_PIVOTS == BAD_PIVOTS,
-               "kernels give the interface's codes");
+static_assert((int)SHOAL_INFO_NOT_FINITE == NOT_FINITE && (int)SHOAL_INFO_BAD_PIVOTS == BAD_PIVOTS,
+              "kernels give the interface's codes");
 
-/* A call's arrays, under the names that it has for them. Those that it lacks are NULL. */
+/* A call's arrays, under the names that it has for them. Those that it lacks are nullptr. */
 typedef struct {
     const char *a_name, *result_name;
     const shoal_array *a, *pivots, *b, *result, *logarithm, *info;
@@ -28,14 +28,15 @@ static shoal_status bind_call(const shoal_context *context, call c, lu_job *job)
     int count = 0;
     const argument pivots = {"pivots", c.pivots,     factors ? OUTPUT : INPUT,
                              VECTORS,  SHOAL_I32,    MIN(rows, columns),
-                             1,        &job->pivots, NULL};
-    list[count++] = (argument){c.a_name, c.a, INPUT, MATRICES, type, rows, columns, &job->a, NULL};
+                             1,        &job->pivots, nullptr};
+    list[count++] = (argument){c.a_name, c.a, INPUT, MATRICES, type, rows, columns, &job->a, nullptr};
     if (c.pivots && !factors) list[count++] = pivots;
     if (c.b)
         list[count++] =
-            (argument){"b", c.b, INPUT, MATRICES, type, rows, job->right_hand_sides, &job->b, NULL};
+            (argument){"b", c.b, INPUT, MATRICES, type, rows, job->right_hand_sides, &job->b, nullptr};
     if (is_determinant(job->form))
-        list[count++] = (argument){c.result_name, c.result, OUTPUT, SCALARS, type, 1, 1, &job->result, NULL};
+        list[count++] =
+            (argument){c.result_name, c.result, OUTPUT, SCALARS, type, 1, 1, &job->result, nullptr};
     else
         list[count++] = (argument){c.result_name,
                                    c.result,
@@ -49,8 +50,9 @@ static shoal_status bind_call(const shoal_context *context, call c, lu_job *job)
     if (factors) list[count++] = pivots;
     if (c.logarithm)
         list[count++] = (argument){"logabsdet", c.logarithm, OUTPUT,          SCALARS, real_type(type),
-                                   1,           1,           &job->logarithm, NULL};
-    list[count++] = (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL};
+                                   1,           1,           &job->logarithm, nullptr};
+    list[count++] =
+        (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, nullptr};
     return bind_arguments(context, list, count, &job->batch);
 }
 

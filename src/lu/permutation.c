@@ -18,8 +18,8 @@ static shoal_status run(const shoal_context *context, const shoal_array *pivots,
     const i64 steps = trailing_extent(pivots, 1), rows = trailing_extent(permutation, 1);
     permutation_job job = {.steps = (int)steps, .rows = (int)rows};
     const argument list[] = {
-        {"pivots", pivots, INPUT, VECTORS, SHOAL_I32, steps, 1, &job.pivots, NULL},
-        {"permutation", permutation, OUTPUT, VECTORS, SHOAL_I32, rows, 1, &job.permutation, NULL}};
+        {"pivots", pivots, INPUT, VECTORS, SHOAL_I32, steps, 1, &job.pivots, nullptr},
+        {"permutation", permutation, OUTPUT, VECTORS, SHOAL_I32, rows, 1, &job.permutation, nullptr}};
     TRY(bind_arguments(context, list, LENGTH(list), &job.batch));
     job.pivot_base = context->pivot_base;
     TRY(check_side("permutation", rows));

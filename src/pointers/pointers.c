@@ -6,7 +6,7 @@
 #include "pointers/job.h"
 
 enum { THREADS = 256 };
-_Static_assert(sizeof(void *) == sizeof(i64), "pointers are checked as an array of int64");
+static_assert(sizeof(void *) == sizeof(i64), "pointers are checked as an array of int64");
 
 static void store_on_cpu(const void *job, i64 first, i64 count, void *scratch) {
     (void)scratch;
@@ -32,8 +32,8 @@ static shoal_status run(const shoal_context *context, const shoal_array *a, void
     const shoal_array array = pointer_array(a, pointers);
     pointers_job job;
     const argument list[] = {
-        {"a", a, INPUT, MATRICES, a->type, trailing_extent(a, 2), trailing_extent(a, 1), &job.a, NULL},
-        {"pointers", &array, OUTPUT, SCALARS, SHOAL_I64, 1, 1, &job.pointers, NULL}};
+        {"a", a, INPUT, MATRICES, a->type, trailing_extent(a, 2), trailing_extent(a, 1), &job.a, nullptr},
+        {"pointers", &array, OUTPUT, SCALARS, SHOAL_I64, 1, 1, &job.pointers, nullptr}};
     TRY(bind_arguments(context, list, LENGTH(list), &job.batch));
     if (job.batch.count == 0) return SHOAL_OK;
     if (!context->gpu)

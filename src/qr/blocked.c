@@ -153,8 +153,8 @@ shoal_status run_qr_blocked(const shoal_context *context, shoal_type type, const
     qr.in_scratch =
         is_given ? job->a.data == job->q.data : !has_tau || factor_layout(&whole, &job->r) != ALIGNED;
     const room rooms[] = {
-        {qr.in_scratch && form.columns ? &qr.h.v : NULL, form.rows, form.columns, type_size(type)},
-        {has_tau ? NULL : &qr.h.tau, qr.h.count, 0, type_size(type)}};
+        {qr.in_scratch && form.columns ? &qr.h.v : nullptr, form.rows, form.columns, type_size(type)},
+        {has_tau ? nullptr : &qr.h.tau, qr.h.count, 0, type_size(type)}};
     return run_in_parts(context, type, &job->batch, MAX(form.rows, form.columns), rooms, LENGTH(rooms),
                         run_part, &qr);
 }

@@ -4,7 +4,7 @@
 #include "device/context.h"
 #include "qr/run.h"
 
-/* A call's arrays. Those that it lacks are NULL. */
+/* A call's arrays. Those that it lacks are nullptr. */
 typedef struct {
     int task;
     const shoal_array *a, *tau, *r, *q, *info;
@@ -34,11 +34,11 @@ static shoal_status bind_call(const shoal_context *context, call c, qr_job *job)
     const shoal_type type = c.a->type;
     const argument tau = {"tau",   c.tau,     c.task == REFLECTORS ? OUTPUT : INPUT,
                           VECTORS, type,      reflector_count(form),
-                          1,       &job->tau, NULL};
+                          1,       &job->tau, nullptr};
     argument list[4];
     int count = 0;
     list[count++] =
-        (argument){name, c.a, INPUT, MATRICES, type, form.rows, trailing_extent(c.a, 1), &job->a, NULL};
+        (argument){name, c.a, INPUT, MATRICES, type, form.rows, trailing_extent(c.a, 1), &job->a, nullptr};
     if (c.task == Q_FROM_REFLECTORS) list[count++] = tau;
     if (c.q)
         list[count++] = (argument){"q", c.q, OUTPUT, MATRICES, type, form.rows, form.q_columns, &job->q, c.a};
@@ -46,7 +46,8 @@ static shoal_status bind_call(const shoal_context *context, call c, qr_job *job)
         list[count++] = (argument){c.tau ? "h" : "r", c.r,          OUTPUT,  MATRICES, type,
                                    r_rows(form),      form.columns, &job->r, c.a};
     if (c.task == REFLECTORS) list[count++] = tau;
-    list[count++] = (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL};
+    list[count++] =
+        (argument){"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, nullptr};
     return bind_arguments(context, list, count, &job->batch);
 }
 

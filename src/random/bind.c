@@ -15,7 +15,7 @@ typedef struct {
 static void add(bindings *b, const char *name, shoal_array view, argument_role role, shoal_type type,
                 operand *bound) {
     b->views[b->count] = view;
-    b->list[b->count] = (argument){name, &b->views[b->count], role, SCALARS, type, 1, 1, bound, NULL};
+    b->list[b->count] = (argument){name, &b->views[b->count], role, SCALARS, type, 1, 1, bound, nullptr};
     b->count++;
 }
 
@@ -25,7 +25,8 @@ static shoal_status add_keys(const shoal_context *context, bindings *b, const ch
                              const shoal_array *keys, argument_role role, int dims, operand bound[2],
                              operand *offset) {
     const int length = offset ? 4 : 2;
-    TRY(check_argument(context, &(argument){name, keys, role, VECTORS, SHOAL_U32, length, 1, NULL, NULL}));
+    TRY(check_argument(context,
+                       &(argument){name, keys, role, VECTORS, SHOAL_U32, length, 1, nullptr, nullptr}));
     shoal_array words = *keys;
     const int last = keys->ndim - 1;
     i64 word_stride = 0;
@@ -83,10 +84,10 @@ static shoal_status bind_call(const shoal_context *context, random_call call, ra
     bindings b = {0};
     TRY(check_context(context));
     TRY(add_keys(context, &b, "key", call.key, INPUT, call.task == BLOCKS ? 0 : dims, job->key,
-                 job->form.keys_have_offsets ? job->key_offset : NULL));
+                 job->form.keys_have_offsets ? job->key_offset : nullptr));
     for (int p = 0; p < 2; p++) add_parameter(&b, call.parameter[p], p, job);
     if (gives_keys(call.task))
-        TRY(add_keys(context, &b, "result", call.result, OUTPUT, 0, job->result, NULL));
+        TRY(add_keys(context, &b, "result", call.result, OUTPUT, 0, job->result, nullptr));
     else
         add(&b, "result", *call.result, OUTPUT, call.result->type, &job->result[0]);
     TRY(bind_arguments(context, b.list, b.count, &job->batch));

@@ -53,7 +53,7 @@ static random_parameter each(const char *name, const shoal_array *array, shoal_t
 }
 
 static random_parameter real_number(const char *name, double x, shoal_type type) {
-    random_parameter number = {name, NULL, type, bits_of_float((float)x)};
+    random_parameter number = {name, nullptr, type, bits_of_float((float)x)};
     if (type == SHOAL_F16) number.constant = half_of((float)x);
     if (type == SHOAL_BF16) number.constant = bfloat_of((float)x);
     if (type == SHOAL_F64) memcpy(&number.constant, &x, sizeof x);
@@ -129,8 +129,8 @@ shoal_status shoal_random_bernoulli_each(shoal_context *context, uint64_t offset
 
 shoal_status shoal_random_randint(shoal_context *context, uint64_t offset, int64_t minval, int64_t maxval,
                                   shoal_array key, shoal_array result) {
-    const random_parameter low = {"minval", NULL, SHOAL_I64, minval},
-                           high = {"maxval", NULL, SHOAL_I64, maxval};
+    const random_parameter low = {"minval", nullptr, SHOAL_I64, minval},
+                           high = {"maxval", nullptr, SHOAL_I64, maxval};
     return reported_by("random_randint", draw_result(context, RANDINT, offset, &key, low, high, &result));
 }
 

@@ -37,7 +37,7 @@ static int divide_and_reflect(holding h, svd_form form, lapack_memory m, view sp
     ROUTINE(gebrd)(&form.rows, &n, h.a.data, &lda, h.d, h.e, h.tau[LONG_SIDE], h.tau[SHORT_SIDE], work,
                    &lwork, &info);
     set_to_identity(u, form.rows, 0, form.long_columns);
-    ROUTINE(bdsdc)("U", "I", &n, h.d, h.e, u.data, &lda, spare.data, &ldvt, NULL, NULL, work,
+    ROUTINE(bdsdc)("U", "I", &n, h.d, h.e, u.data, &lda, spare.data, &ldvt, nullptr, nullptr, work,
                    (int *)(h.a.data + m.integer_work_at), &info, 1, 1);
     copy_in(w, transposed(spare), n, n);
     reflect_by_all((reflectors){h.a, h.tau[LONG_SIDE], form.rows, n}, u, form.long_columns, work);

@@ -27,7 +27,7 @@ INLINE i64 run_size(const void *work, int n, i64 first, i64 count) {
     job.form.rows = job.form.n = job.form.long_columns = n;
     job.form.task = has_vectors(job.form) ? DECOMPOSE : VALUES_ALONE; /* says what is so, to spare code */
     job.form.wide = false;
-    job.rank.data = NULL;
+    job.rank.data = nullptr;
     const int groups = n > 2 && VECTOR_REGISTERS == 32 ? MOST_GROUPS : 1;
     registers one = {0}, two = {0};
     const holding h[MOST_GROUPS] = {holding_in(&one, n), holding_in(&two, n)};

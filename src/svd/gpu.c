@@ -182,7 +182,7 @@ static shoal_status bidiagonalise(const pipeline *p) {
     if (!triangle)
         TRY(scale_matrices(&run, (scale_job){.lines = turned(a), p->rooms[DIAGONALS], n, .length = rows}));
     const reducing_job panels = {
-        .a = a, p->rooms[DIAGONALS], has_vectors(job->form) ? p->rooms[REFLECTORS] : NULL, rows, .n = n};
+        .a = a, p->rooms[DIAGONALS], has_vectors(job->form) ? p->rooms[REFLECTORS] : nullptr, rows, .n = n};
     return reduce(&run, &p->reducing, "svd/gpu_reduce_blocked.c", "svd/gpu_reduce_spread.c", panels);
 }
 
@@ -330,7 +330,7 @@ shoal_status run_svd_on_gpu(const shoal_context *context, shoal_type type, svd_j
     for (int side = 0; side < 2; side++) p.job.form.side_layouts[side] &= ~ALIGNED | p.alignment;
     p.most = matrices_in_a_part(&p, each, grain);
     const i64 bytes = MAX(p.most * each, 16);
-    void *scratch = NULL;
+    void *scratch = nullptr;
     TRY(acquire_scratch(context, bytes, &scratch));
     const shoal_status status = run_parts(&p, scratch);
     const shoal_status released = release_scratch(context, scratch, bytes);

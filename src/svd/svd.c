@@ -9,7 +9,7 @@
 /* Rounding grows more slowly than a side does, and more would cost a long float32 fit its real components. */
 #define LARGEST_DEFAULT_RCOND (1.0 / 4096)
 
-/* A call's arrays. Those that it lacks are NULL. */
+/* A call's arrays. Those that it lacks are nullptr. */
 typedef struct {
     int task;
     double rcond;
@@ -33,15 +33,15 @@ static shoal_status bind_call(const shoal_context *context, call c, svd_job *job
     const int u = side_of_u(form), w = side_of_w(form), m = side_rows(form, u), n = side_rows(form, w);
     const i64 k = job->right_hand_sides;
     const argument all[] = {
-        {"a", c.a, INPUT, MATRICES, type, m, n, &job->a, NULL},
-        {"b", c.b, INPUT, MATRICES, type, m, k, &job->b, NULL},
+        {"a", c.a, INPUT, MATRICES, type, m, n, &job->a, nullptr},
+        {"b", c.b, INPUT, MATRICES, type, m, k, &job->b, nullptr},
         {"u", c.u, OUTPUT, MATRICES, type, m, side_columns(form, u), &job->sides[u], c.a},
         {"vh", c.vh, OUTPUT, MATRICES, type, side_columns(form, w), n, &job->sides[w], c.a},
-        {c.b ? "x" : "inverse", c.x, OUTPUT, MATRICES, type, n, c.b ? k : m, &job->x, c.b ? NULL : c.a},
-        {"residuals", c.residuals, OUTPUT, VECTORS, real, k, 1, &job->residuals, NULL},
-        {"rank", c.rank, OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->rank, NULL},
-        {"values", c.values, OUTPUT, VECTORS, real, form.n, 1, &job->values, NULL},
-        {"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL}};
+        {c.b ? "x" : "inverse", c.x, OUTPUT, MATRICES, type, n, c.b ? k : m, &job->x, c.b ? nullptr : c.a},
+        {"residuals", c.residuals, OUTPUT, VECTORS, real, k, 1, &job->residuals, nullptr},
+        {"rank", c.rank, OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->rank, nullptr},
+        {"values", c.values, OUTPUT, VECTORS, real, form.n, 1, &job->values, nullptr},
+        {"info", c.info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, nullptr}};
     argument list[LENGTH(all)];
     int count = 0;
     for (int i = 0; i < LENGTH(all); i++)
@@ -97,7 +97,7 @@ static shoal_status run(const shoal_context *context, call c) {
 
     const svd_plan plan = plan_svd(context, type, *form, job.batch.count, job.right_hand_sides);
     svd_job spans = job;
-    spans.values.data = spans.rank.data = spans.info.data = NULL;
+    spans.values.data = spans.rank.data = spans.info.data = nullptr;
     if (split_columns(parts_of(&job), parts_of(&spans), plan.filling, plan.least_shared))
         TRY(run_plan(context, type, &spans, plan));
     return run_plan(context, type, &job, plan);
@@ -121,6 +121,6 @@ shoal_status shoal_pinv(shoal_context *context, double rcond, shoal_array a, sho
 
 shoal_status shoal_lstsq(shoal_context *context, double rcond, shoal_array a, shoal_array b, shoal_array x,
                          shoal_array residuals, shoal_array rank, shoal_array values, shoal_array info) {
-    const call c = {LEAST_SQUARES, rcond, &a, &b, NULL, NULL, &x, &residuals, &rank, &values, &info};
+    const call c = {LEAST_SQUARES, rcond, &a, &b, nullptr, nullptr, &x, &residuals, &rank, &values, &info};
     return reported_by("lstsq", run(context, c));
 }

@@ -3,7 +3,7 @@
 #include "syrk/cpu.h"
 #include "syrk/lane.h"
 
-_Static_assert((int)BLOCK_ROWS <= JUNK_ROWS && (int)BLOCK_COLUMNS <= JUNK_ROWS, "blocks stay in scratch");
+static_assert((int)BLOCK_ROWS <= JUNK_ROWS && (int)BLOCK_COLUMNS <= JUNK_ROWS, "blocks stay in scratch");
 
 /* In the operand's order, so that a whole matrix moves as one run. */
 INLINE view held_as(int layout, scalar *data, int rows, int columns) {

@@ -38,8 +38,8 @@ static shoal_status bind_call(const shoal_context *context, call c, syrk_job *jo
     job->k = (int)(rows + columns - n);
     argument list[3];
     int count = 0;
-    list[count++] = (argument){"a", c.a, INPUT, MATRICES, type, rows, columns, &job->a, NULL};
-    if (!is_zero(c.beta)) list[count++] = (argument){"c", c.c, INPUT, MATRICES, type, n, n, &job->c, NULL};
+    list[count++] = (argument){"a", c.a, INPUT, MATRICES, type, rows, columns, &job->a, nullptr};
+    if (!is_zero(c.beta)) list[count++] = (argument){"c", c.c, INPUT, MATRICES, type, n, n, &job->c, nullptr};
     list[count++] = (argument){"result", c.result, OUTPUT, MATRICES, type, n, n, &job->result, c.c};
     return bind_arguments(context, list, count, &job->batch);
 }

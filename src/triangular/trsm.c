@@ -20,10 +20,11 @@ static shoal_status bind_job(const shoal_context *context, const shoal_array arr
     const shoal_type type = arrays[0].type;
     job->n = trailing_extent(&arrays[0], 1);
     job->columns = trailing_extent(&arrays[1], 1);
-    const argument list[] = {{"a", &arrays[0], INPUT, MATRICES, type, job->n, job->n, &job->t, NULL},
-                             {"b", &arrays[1], INPUT, MATRICES, type, job->n, job->columns, &job->b, NULL},
-                             {"x", &arrays[2], OUTPUT, MATRICES, type, job->n, job->columns, &job->x, NULL},
-                             {"info", &arrays[3], OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, NULL}};
+    const argument list[] = {
+        {"a", &arrays[0], INPUT, MATRICES, type, job->n, job->n, &job->t, nullptr},
+        {"b", &arrays[1], INPUT, MATRICES, type, job->n, job->columns, &job->b, nullptr},
+        {"x", &arrays[2], OUTPUT, MATRICES, type, job->n, job->columns, &job->x, nullptr},
+        {"info", &arrays[3], OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job->info, nullptr}};
     return bind_arguments(context, list, LENGTH(list), &job->batch);
 }
 

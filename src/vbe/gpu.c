@@ -6,7 +6,7 @@
 #include "vbe/run.h"
 
 enum { MAP_THREADS = 256, CHECK_THREADS = 512, CHECKERS_ON_A_PROCESSOR = 2 };
-_Static_assert((int)MAP_THREADS > (int)SPANS_IN_TILE, "a thread finds each span's start, and the tile's end");
+static_assert((int)MAP_THREADS > (int)SPANS_IN_TILE, "a thread finds each span's start, and the tile's end");
 
 shoal_status run_map_on_gpu(const shoal_context *context, map_job *job) {
     const kernel_spec map = {"vbe/gpu_map.c", MAP_THREADS, (SPANS_IN_TILE + 1) * sizeof(segment),
@@ -30,7 +30,7 @@ static shoal_status launch_passes(const shoal_context *context, offsets_job *job
 
 shoal_status run_offsets_on_gpu(const shoal_context *context, offsets_job job) {
     const size_t bytes = sizeof(u64) * SERIES * job.chunks;
-    void *scratch = NULL;
+    void *scratch = nullptr;
     TRY(acquire_scratch(context, bytes, &scratch));
     job.sums = scratch;
     const shoal_status status = launch_passes(context, &job);

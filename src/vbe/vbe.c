@@ -20,17 +20,17 @@ static shoal_status offsets(const shoal_context *context, const shoal_array *bat
                        .wide_widths = widths->type == SHOAL_I64};
     const argument list[] = {
         {"batch_sizes", batch_sizes, INPUT, MATRICES, integer_type(batch_sizes), features, ranks,
-         &job.batch_sizes, NULL},
-        {"widths", widths, INPUT, VECTORS, integer_type(widths), features, 1, &job.widths, NULL},
+         &job.batch_sizes, nullptr},
+        {"widths", widths, INPUT, VECTORS, integer_type(widths), features, 1, &job.widths, nullptr},
         {"feature_offsets", feature_offsets, OUTPUT, VECTORS, SHOAL_I32, features + 1, 1,
-         &job.feature_offsets, NULL},
+         &job.feature_offsets, nullptr},
         {"rank_offsets", rank_offsets, OUTPUT, MATRICES, SHOAL_I32, features, ranks + 1, &job.rank_offsets,
-         NULL},
+         nullptr},
         {"output_offsets", output_offsets, OUTPUT, VECTORS, SHOAL_I64, ranks * features + 1, 1,
-         &job.output_offsets, NULL},
+         &job.output_offsets, nullptr},
         {"width_offsets", width_offsets, OUTPUT, VECTORS, SHOAL_I32, features + 1, 1, &job.width_offsets,
-         NULL},
-        {"info", info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job.info, NULL}};
+         nullptr},
+        {"info", info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job.info, nullptr}};
     TRY(bind_unbatched(context, list, LENGTH(list)));
     const i64 longest = series_length(&job, SAMPLES);
     job.chunk_length = (int)ROUND_UP(CEIL_DIV(longest, MOST_CHUNKS), SHORTEST_CHUNK);
@@ -72,39 +72,27 @@ static shoal_status generate(const shoal_context *context, bool nobag, int width
                    .sample_bits = sample_bits};
     argument list[7];
     int count = 0;
-    list[count++] = (argument){"feature_offsets",
-                               feature_offsets,
-                               INPUT,
-                               VECTORS,
-                               SHOAL_I32,
-                               features + 1,
-                               1,
-                               &job.feature_offsets,
-                               NULL};
-    list[count++] = (argument){"rank_offsets", rank_offsets,      INPUT, MATRICES, SHOAL_I32, features,
-                               columns,        &job.rank_offsets, NULL};
+    list[count++] =
+        (argument){"feature_offsets",    feature_offsets, INPUT, VECTORS, SHOAL_I32, features + 1, 1,
+                   &job.feature_offsets, nullptr};
+    list[count++] = (argument){"rank_offsets", rank_offsets,      INPUT,  MATRICES, SHOAL_I32, features,
+                               columns,        &job.rank_offsets, nullptr};
     if (is_given(block_starts))
-        list[count++] = (argument){"block_starts", block_starts,      INPUT, MATRICES, SHOAL_I64, ranks,
-                                   features,       &job.block_starts, NULL};
+        list[count++] = (argument){"block_starts", block_starts,      INPUT,  MATRICES, SHOAL_I64, ranks,
+                                   features,       &job.block_starts, nullptr};
     else
-        list[count++] = (argument){"output_offsets",
-                                   output_offsets,
-                                   INPUT,
-                                   VECTORS,
-                                   SHOAL_I64,
-                                   ranks * features + 1,
-                                   1,
-                                   &job.output_offsets,
-                                   NULL};
+        list[count++] = (argument){"output_offsets", output_offsets,       INPUT, VECTORS,
+                                   SHOAL_I64,        ranks * features + 1, 1,     &job.output_offsets,
+                                   nullptr};
     if (!nobag)
         list[count++] =
             (argument){"width_offsets",    width_offsets, INPUT, VECTORS, SHOAL_I32, features + 1, 1,
-                       &job.width_offsets, NULL};
-    list[count++] = (argument){"row_output_offsets",    rows, OUTPUT, VECTORS, SHOAL_I64, samples, 1,
-                               &job.row_output_offsets, NULL};
+                       &job.width_offsets, nullptr};
+    list[count++] = (argument){"row_output_offsets",    rows,   OUTPUT, VECTORS, SHOAL_I64, samples, 1,
+                               &job.row_output_offsets, nullptr};
     list[count++] =
-        (argument){"b_t_map", b_t_map, OUTPUT, VECTORS, SHOAL_I32, samples, 1, &job.b_t_map, NULL};
-    list[count++] = (argument){"info", info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job.info, NULL};
+        (argument){"b_t_map", b_t_map, OUTPUT, VECTORS, SHOAL_I32, samples, 1, &job.b_t_map, nullptr};
+    list[count++] = (argument){"info", info, OPTIONAL_OUTPUT, SCALARS, SHOAL_I32, 1, 1, &job.info, nullptr};
     TRY(bind_unbatched(context, list, count));
     return context->gpu ? run_map_on_gpu(context, &job) : run_map_on_cpu(context, &job);
 }

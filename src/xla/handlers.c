@@ -15,7 +15,7 @@ static const void *attribute(const XLA_FFI_CallFrame *frame, const char *name, X
     for (i64 i = 0; i < frame->attrs.size; i++)
         if (frame->attrs.types[i] == type && spells(frame->attrs.names[i], name))
             return frame->attrs.attrs[i];
-    return NULL;
+    return nullptr;
 }
 
 static shoal_type type_of(XLA_FFI_DataType type) {
@@ -52,7 +52,7 @@ static shoal_array array_of(const XLA_FFI_Buffer *buffer) {
 
 static const i64 *integer_attribute(const XLA_FFI_CallFrame *frame, const char *name) {
     const XLA_FFI_Scalar *scalar = attribute(frame, name, XLA_FFI_AttrType_SCALAR);
-    return scalar && scalar->dtype == XLA_FFI_DataType_S64 ? scalar->value : NULL;
+    return scalar && scalar->dtype == XLA_FFI_DataType_S64 ? scalar->value : nullptr;
 }
 
 /* Bit i of `transposed` stands for array i. With `scratch`, one more result follows the operation's own. */
@@ -79,7 +79,7 @@ static shoal_status read_call(const XLA_FFI_CallFrame *frame, shoal_call *call, 
 static bool succeeded(const XLA_FFI_CallFrame *frame, XLA_FFI_Error *error) {
     if (error)
         frame->api->XLA_FFI_Error_Destroy(
-            &(XLA_FFI_Error_Destroy_Args){XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, NULL, error});
+            &(XLA_FFI_Error_Destroy_Args){XLA_FFI_Error_Destroy_Args_STRUCT_SIZE, nullptr, error});
     return !error;
 }
 
@@ -98,8 +98,8 @@ static void *allocate(void *state, size_t bytes, void *stream) {
         w->lent = true;
         return w->bytes.data;
     }
-    void *memory = NULL;
-    return shoal_allocate(w->context, bytes, &memory) == SHOAL_OK ? memory : NULL;
+    void *memory = nullptr;
+    return shoal_allocate(w->context, bytes, &memory) == SHOAL_OK ? memory : nullptr;
 }
 
 static void release(void *state, void *memory, size_t bytes, void *stream) {
@@ -120,8 +120,9 @@ static shoal_status run(const XLA_FFI_CallFrame *frame, shoal_context *context) 
 }
 
 static shoal_status open_gpu_context(XLA_FFI_CallFrame *frame, const char *driver, shoal_context **context) {
-    XLA_FFI_DeviceOrdinal_Get_Args device = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, NULL, frame->ctx, 0};
-    XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, NULL, frame->ctx, NULL};
+    XLA_FFI_DeviceOrdinal_Get_Args device = {XLA_FFI_DeviceOrdinal_Get_Args_STRUCT_SIZE, nullptr, frame->ctx,
+                                             0};
+    XLA_FFI_Stream_Get_Args stream = {XLA_FFI_Stream_Get_Args_STRUCT_SIZE, nullptr, frame->ctx, nullptr};
     if (frame->api->struct_size < XLA_FFI_Api_STRUCT_SIZE ||
         !succeeded(frame, frame->api->XLA_FFI_DeviceOrdinal_Get(&device)) ||
         !succeeded(frame, frame->api->XLA_FFI_Stream_Get(&stream)))
@@ -137,27 +138,27 @@ static bool answered_metadata(const XLA_FFI_CallFrame *frame) {
     if (!frame->extension_start || frame->extension_start->type != XLA_FFI_Extension_Metadata) return false;
     XLA_FFI_Metadata *metadata = ((XLA_FFI_Metadata_Extension *)frame->extension_start)->metadata;
     metadata->api_version =
-        (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, NULL, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
+        (XLA_FFI_Api_Version){XLA_FFI_Api_Version_STRUCT_SIZE, nullptr, XLA_FFI_API_MAJOR, XLA_FFI_API_MINOR};
     metadata->traits = XLA_FFI_HANDLER_TRAITS_COMMAND_BUFFER_COMPATIBLE;
     return true;
 }
 
 static XLA_FFI_Error *handle(XLA_FFI_CallFrame *frame, const char *driver) {
-    if (answered_metadata(frame)) return NULL;
-    shoal_context *context = NULL;
+    if (answered_metadata(frame)) return nullptr;
+    shoal_context *context = nullptr;
     shoal_status status = driver ? open_gpu_context(frame, driver, &context) : shoal_open("cpu", &context);
     if (status == SHOAL_OK) status = run(frame, context);
     shoal_close(context);
-    if (status == SHOAL_OK) return NULL;
+    if (status == SHOAL_OK) return nullptr;
     const XLA_FFI_Error_Code code = status == SHOAL_INVALID_ARGUMENT ? XLA_FFI_Error_Code_INVALID_ARGUMENT
                                     : status == SHOAL_OUT_OF_MEMORY  ? XLA_FFI_Error_Code_RESOURCE_EXHAUSTED
                                                                      : XLA_FFI_Error_Code_INTERNAL;
-    return frame->api->XLA_FFI_Error_Create(
-        &(XLA_FFI_Error_Create_Args){XLA_FFI_Error_Create_Args_STRUCT_SIZE, NULL, shoal_last_error(), code});
+    return frame->api->XLA_FFI_Error_Create(&(XLA_FFI_Error_Create_Args){
+        XLA_FFI_Error_Create_Args_STRUCT_SIZE, nullptr, shoal_last_error(), code});
 }
 
 #pragma GCC visibility push(default)
-XLA_FFI_Error *shoal_xla_cpu(XLA_FFI_CallFrame *frame) { return handle(frame, NULL); }
+XLA_FFI_Error *shoal_xla_cpu(XLA_FFI_CallFrame *frame) { return handle(frame, nullptr); }
 XLA_FFI_Error *shoal_xla_cuda(XLA_FFI_CallFrame *frame) { return handle(frame, "cuda"); }
 XLA_FFI_Error *shoal_xla_hip(XLA_FFI_CallFrame *frame) { return handle(frame, "hip"); }
 #pragma GCC visibility pop

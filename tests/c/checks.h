@@ -1,6 +1,5 @@
 /* Counted checks of calls, and arrays with one thing changed. */
 #pragma once
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 

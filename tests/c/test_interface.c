@@ -140,7 +140,7 @@ static bool nothing_was_written(void) {
 static void test_bad_arguments_write_nothing(void) {
     reset();
     const shoal_array none = shoal_none();
-    REFUSES(shoal_lu_factor(NULL, a, lu, pivots, info), "lu_factor: context is null");
+    REFUSES(shoal_lu_factor(nullptr, a, lu, pivots, info), "lu_factor: context is null");
     REFUSES(shoal_lu_factor(context, a, lu, with_extent(pivots, 1, 1), info),
             "pivots has 1 entries, expected 2");
     REFUSES(shoal_lu_factor(context, a, x, pivots, info), "lu has 1 columns, expected 2");
@@ -155,8 +155,8 @@ static void test_bad_arguments_write_nothing(void) {
     REFUSES(shoal_inv(context, a, with_extent(lu, 0, 1), none), "a has a batch of 2 in dimension 0");
     REFUSES(shoal_inv(context, a, lu, with_extent(info, 0, 1)), "info has a batch of 1 in dimension 0");
     REFUSES(shoal_inv(context, with_extent(a, 0, -1), lu, info), "a has the negative extent -1");
-    REFUSES(shoal_inv(context, with_data(a, NULL), lu, info), "a has a null data pointer");
-    REFUSES(shoal_inv(context, a, lu, with_data(info, NULL)), "info has a null data pointer");
+    REFUSES(shoal_inv(context, with_data(a, nullptr), lu, info), "a has a null data pointer");
+    REFUSES(shoal_inv(context, a, lu, with_data(info, nullptr)), "info has a null data pointer");
     REFUSES(shoal_inv(context, with_data(a, (char *)a.data + 4), lu, info), "a is not aligned to 8 bytes");
     REFUSES(shoal_inv(context, with_extent(a, 0, INT64_MAX), lu, info), "the size of a overflows");
     REFUSES(shoal_inv(context, shoal_matrices(a.data, SHOAL_F64, 1, 1LL << 32, 1LL << 32), lu, info),
@@ -181,7 +181,7 @@ static void test_bad_arguments_write_nothing(void) {
     REFUSES(shoal_solve_triangular(context, 0, 0, 2, a, b, x, info), "diagonal is 2");
     /* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
     REFUSES(shoal_set_threads(context, -1), "threads is -1");
-    REFUSES(shoal_copy(context, NULL, &got, 1), "to is null");
+    REFUSES(shoal_copy(context, nullptr, &got, 1), "to is null");
     CHECK(nothing_was_written());
 }
 
@@ -237,8 +237,8 @@ static void test_bad_arguments_of_cholesky_and_svd(void) {
 static void test_devices(void) {
     shoal_context *other = context;
     REFUSES(shoal_open("cuda:0; ls", &other), "device is \"cuda:0; ls\"");
-    CHECK(other == NULL);
-    SUCCEEDS(shoal_open(NULL, &other));
+    CHECK(other == nullptr);
+    SUCCEEDS(shoal_open(nullptr, &other));
     shoal_close(other);
     if (strcmp(shoal_device(context), "cuda:0") != 0) return;
     FAILS(shoal_open("cuda:99", &other), SHOAL_UNAVAILABLE, "the number of NVIDIA GPUs is");
@@ -252,7 +252,7 @@ static void test_devices(void) {
 static void *refuse(void *state, size_t bytes, void *stream) {
     (void)stream;
     *(size_t *)state = bytes;
-    return NULL;
+    return nullptr;
 }
 
 static void never_release(void *state, void *memory, size_t bytes, void *stream) {
@@ -262,7 +262,7 @@ static void never_release(void *state, void *memory, size_t bytes, void *stream)
 
 static void test_running_out_of_memory(void) {
     reset();
-    void *memory = NULL;
+    void *memory = nullptr;
     FAILS(shoal_allocate(context, (size_t)1 << 50, &memory), SHOAL_OUT_OF_MEMORY, "allocate: ");
     const shoal_array det = shoal_scalars(device->det, SHOAL_F64, 1);
     shoal_array ones = {device->a, SHOAL_F64, 2, {1 << 23, 1 << 23}, {0, 0}};
@@ -283,7 +283,7 @@ static void test_running_out_of_memory(void) {
 }
 
 int main(int argc, char **argv) {
-    const shoal_status status = shoal_open(argc > 1 ? argv[1] : NULL, &context);
+    const shoal_status status = shoal_open(argc > 1 ? argv[1] : nullptr, &context);
     if (status != SHOAL_OK) {
         puts(shoal_last_error());
         return status == SHOAL_UNAVAILABLE ? 77 : 1;

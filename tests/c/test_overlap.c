@@ -28,7 +28,7 @@ static bool mark(const shoal_array *view, char own, char sought) {
         char *element = view->data;
         for (i64 d = 0, rest = e; d < 3; rest /= view->shape[d++])
             element += rest % view->shape[d] * view->strides[d] * size;
-        found |= memchr(element, sought, size) != NULL;
+        found |= memchr(element, sought, size) != nullptr;
         memset(element, own, size);
     }
     return found;

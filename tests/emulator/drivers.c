@@ -103,7 +103,7 @@ static shoal_status compile(const gpu_device *gpu, const char *source, binary *r
                          "-u",
                          "LD_PRELOAD",
                          HOST_COMPILER,
-                         "-std=c11",
+                         "-std=c23",
                          "-Og",
                          "-g1",
                          "-shared",
@@ -121,10 +121,11 @@ static shoal_status compile(const gpu_device *gpu, const char *source, binary *r
                          "-o",
                          output,
                          "-lm",
-                         NULL};
+                         nullptr};
     pid_t child = 0;
     int status = -1;
-    if (posix_spawnp(&child, arguments[0], NULL, NULL, arguments, environ) == 0) waitpid(child, &status, 0);
+    if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments, environ) == 0)
+        waitpid(child, &status, 0);
     result->size = lseek(code, 0, SEEK_END);
     result->data = malloc(result->size);
     const bool done = status == 0 && pread(code, result->data, result->size, 0) == (ssize_t)result->size;
@@ -152,7 +153,7 @@ static shoal_status load(const gpu_device *gpu, binary code, int shared_bytes, l
     close(file);
     void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
     unlink(path);
-    *kernel = (loaded_kernel){library ? dlsym(library, "kernel") : NULL, library, NULL};
+    *kernel = (loaded_kernel){library ? dlsym(library, "kernel") : nullptr, library, nullptr};
     return kernel->function ? SHOAL_OK : fail(SHOAL_DEVICE_ERROR, "%s", dlerror());
 }
 
@@ -236,4 +237,4 @@ static const gpu_driver idle = {
     "idle",       open_idle, describe_no_compiler, pretend_to_compile, check_shared_bytes,
     wait_for_all, unload,    check_grid,           HOST_MEMORY};
 
-const gpu_driver *const gpu_drivers[] = {&emu32, &emu64, &nvrtc, &idle, NULL};
+const gpu_driver *const gpu_drivers[] = {&emu32, &emu64, &nvrtc, &idle, nullptr};

@@ -18,13 +18,13 @@ void *__real_malloc(size_t bytes), *__real_calloc(size_t count, size_t bytes),
     *__real_aligned_alloc(size_t alignment, size_t bytes);
 int __real_posix_memalign(void **memory, size_t alignment, size_t bytes);
 
-void *__wrap_malloc(size_t bytes) { return is_faulty_now() ? NULL : __real_malloc(bytes); }
+void *__wrap_malloc(size_t bytes) { return is_faulty_now() ? nullptr : __real_malloc(bytes); }
 void *__wrap_calloc(size_t count, size_t bytes) {
-    return is_faulty_now() ? NULL : __real_calloc(count, bytes);
+    return is_faulty_now() ? nullptr : __real_calloc(count, bytes);
 }
 
 void *__wrap_aligned_alloc(size_t alignment, size_t bytes) {
-    return is_faulty_now() ? NULL : __real_aligned_alloc(alignment, bytes);
+    return is_faulty_now() ? nullptr : __real_aligned_alloc(alignment, bytes);
 }
 
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t bytes) {

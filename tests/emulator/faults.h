@@ -1,6 +1,5 @@
 /* Faults on demand, and counts of what is held. Tests read and set these. */
 #pragma once
-#include <stdbool.h>
 
 #pragma GCC visibility push(default)
 /* If it is n > 0, the nth allocation, compilation, load or launch from now fails. It then starts again

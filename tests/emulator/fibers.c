@@ -13,7 +13,7 @@ typedef struct {
     int word, source, received;
 } fiber;
 
-static _Alignas(64) char stacks[MOST_THREADS][STACK_BYTES];
+static alignas(64) char stacks[MOST_THREADS][STACK_BYTES];
 static fiber fibers[MOST_THREADS];
 static void *scheduler[5];
 static emulated_block block;
@@ -46,7 +46,7 @@ static __attribute__((noinline)) void create(int thread) {
     ucontext_t context;
     getcontext(&context);
     context.uc_stack = (stack_t){.ss_sp = stacks[thread], .ss_size = STACK_BYTES};
-    context.uc_link = NULL;
+    context.uc_link = nullptr;
     makecontext(&context, serve_blocks, 0);
     fibers[thread].created = true;
     setcontext(&context);

@@ -5,11 +5,6 @@
 
 #include "device/openblas.h"
 
-/* Parameters that are not used have no names, as GCC 11 and Clang allow. */
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wc23-extensions"
-#endif
-
 /* Tests read and set these. */
 __attribute__((visibility("default"))) int mock_cusolver_calls, mock_cusolver_handles, mock_cusolver_status,
     mock_cusolver_is_missing;
@@ -118,5 +113,5 @@ const cusolver_api *open_mock_cusolver(void) {
                                      divide,
                                      {orgqr_needs, orgqr_needs, orgqr_needs, orgqr_needs},
                                      {sorgqr, dorgqr, cungqr, zungqr}};
-    return mock_cusolver_is_missing ? NULL : &api;
+    return mock_cusolver_is_missing ? nullptr : &api;
 }

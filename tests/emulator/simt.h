@@ -1,5 +1,6 @@
 /* The emulator's side of kernel/simt.h. */
 #pragma once
+#include <stddef.h>
 #include <stdlib.h>
 
 #include "emulator/fibers.h"
@@ -14,7 +15,7 @@ static const emulated_block *current_block;
 
 INLINE char *shared_memory(void) { return current_block->shared; }
 INLINE int thread_index(void) {
-    if (current_block->thread < 0 || current_block->thread >= THREADS) __builtin_unreachable();
+    if (current_block->thread < 0 || current_block->thread >= THREADS) unreachable();
     return current_block->thread;
 }
 INLINE bool barrier_any(bool value) { return current_block->barrier(value); }

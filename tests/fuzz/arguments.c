@@ -9,7 +9,7 @@
 
 enum { ARENA_BYTES = 1 << 15, SIZES = 4, MOST_ELEMENTS = 512 };
 
-static _Alignas(64) char arena[ARENA_BYTES], before[ARENA_BYTES];
+static alignas(64) char arena[ARENA_BYTES], before[ARENA_BYTES];
 
 typedef struct {
     const uint8_t *next, *end;
@@ -100,7 +100,7 @@ static shoal_array array_of(input *in, const char *form, const i64 *sizes, shoal
     }
     /* NOLINTBEGIN(performance-no-int-to-ptr): never read */
     if (odd & 4) a.data = (void *)((uintptr_t)a.data + (uint64_t)number_of(in));
-    if (odd & 8) a.data = odd & 16 ? NULL : arena;
+    if (odd & 8) a.data = odd & 16 ? nullptr : arena;
     if (is_far && !(odd & 8)) a.data = (void *)((uintptr_t)a.data + ((uintptr_t)place << 60));
     /* NOLINTEND(performance-no-int-to-ptr) */
     return turned ? shoal_transposed(a) : a;
@@ -119,7 +119,7 @@ static bool suits_the_cpu(const shoal_array *a) {
 /* As much as any GPU has. */
 static void *lend(void *state, size_t bytes, void *stream) {
     (void)stream;
-    if (bytes >> 40 || is_faulty_now()) return NULL;
+    if (bytes >> 40 || is_faulty_now()) return nullptr;
     emulated_allocations++;
     return state;
 }
@@ -153,7 +153,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     }
     for (int i = 0; on_cpu && i < ARENA_BYTES; i++)
         arena[i] = before[i] = (char)(i % 4 ? 0 : data[i / 4 % size] % 8);
-    shoal_context *context = NULL;
+    shoal_context *context = nullptr;
     require(shoal_open(on_cpu ? "cpu" : "idle", &context) == SHOAL_OK, "no device");
     shoal_set_allocator(context, (shoal_allocator){lend, take_back, arena});
     emulated_fault_period = 1;

@@ -58,7 +58,7 @@ class Adapter(PointerFramework):
     signature = staticmethod(attrgetter("dtype", "shape", "strides"))
 
     def address(self, array: Array) -> int:
-        """The first field after the object's header, as in NumPy's PyArray_DATA. `ctypes.data` is far slower."""
+        """The field after the object's header, as in NumPy's PyArray_DATA. `ctypes` is far slower."""
         return _word_at(id(array) + _HEADER_BYTES).value
 
     def maker(self, result: Array) -> Callable[[], Array] | None:
