@@ -4,12 +4,15 @@ from collections import Counter, defaultdict
 
 import hypothesis
 import pytest
+import scipy.linalg  # noqa: F401
+from threadpoolctl import threadpool_limits
 
 from shoal import _frameworks
 from tests import backends
 
 os.environ.setdefault("SHOAL_CACHE_DIR", str(backends.BUILD / "kernels"))
 os.environ.setdefault("XLA_PYTHON_CLIENT_PREALLOCATE", "false")
+threadpool_limits(1, "blas")  # NumPy's and SciPy's threads would spin against the other test processes
 hypothesis.settings.register_profile(
     "seeded",
     derandomize=True,

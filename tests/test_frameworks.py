@@ -133,6 +133,8 @@ def test_torch_tracers_see_the_call_or_are_refused():
     from torch.fx.experimental.proxy_tensor import make_fx
 
     assert torch.equal(make_fx(lambda a: shoal.inv(a))(torch.eye(2))(2 * torch.eye(2)), torch.eye(2) / 2)
+    if not hasattr(torch.jit, "trace"):  # 2.16 has none
+        return
     with pytest.raises(NotImplementedError, match="cannot follow"):
         torch.jit.trace(lambda a: shoal.inv(a), torch.eye(2))
 

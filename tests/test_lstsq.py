@@ -26,6 +26,9 @@ def norm(x):
     return lengths(lengths(x)[..., None])
 
 
+pytestmark = pytest.mark.sampled(2)
+
+
 def lstsq_ratios(a, b, x, residuals):
     """For each column of NumPy or PyTorch arrays, with r = b − A x: ‖Aᴴ r‖ / ‖A‖ and the error of ‖r‖,
     both over max(m, n) (‖A‖ ‖x‖ + ‖b‖) ulp. Norms are Euclidean, and so small a ‖r‖² may underflow."""

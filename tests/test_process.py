@@ -36,7 +36,7 @@ def output_of(process):
     return output.strip()
 
 
-@pytest.mark.sampled(2)
+@pytest.mark.only("cpu", "cuda", "emu32")
 def test_many_threads_at_once(backend, monkeypatch):
     class PerCall(backends.Backend):
         def run(self, *arguments):

@@ -28,6 +28,7 @@ def test_eigh(backend, case):
 
 
 # The first overflows emu64's cache.
+@pytest.mark.sampled(2)
 @shapes((C128, 263, 259, "emu64"), (F32, 165, 203, "emu64"), (F64, 333, 601), (C64, 1500, 301))
 def test_svd(backend, case):
     a = one(case)

@@ -99,29 +99,33 @@ static shoal_status compile(const gpu_device *gpu, const char *source, binary *r
     (void)gpu;
     char input[64], output[64];
     const int text = memory_file(source, strlen(source), input), code = memory_file("", 0, output);
-    char *arguments[] = {"env",
-                         "-u",
-                         "LD_PRELOAD",
-                         HOST_COMPILER,
-                         "-std=c23",
-                         "-Og",
-                         "-g1",
-                         "-shared",
-                         "-fPIC",
-                         "-pipe",
-                         SANITIZERS,
-                         "-fno-sanitize-recover=all",
-                         "-ffp-contract=off",
-                         "-I",
-                         SOURCE_DIR,
-                         "-I",
-                         TESTS_DIR,
-                         "-xc",
-                         input,
-                         "-o",
-                         output,
-                         "-lm",
-                         nullptr};
+    char *arguments[] = {
+        "env",
+        "-u",
+        "LD_PRELOAD",
+        HOST_COMPILER,
+        "-std=c23",
+        "-O1",
+        "-g1",
+        "-shared",
+        "-fPIC",
+        "-pipe",
+        "-march=native",
+        "--param=asan-use-after-return=0",
+        SANITIZERS,
+        "-fno-sanitize=null,pointer-overflow,object-size", /* the address sanitizer sees these */
+        "-fno-sanitize-recover=all",
+        "-ffp-contract=off",
+        "-I",
+        SOURCE_DIR,
+        "-I",
+        TESTS_DIR,
+        "-xc",
+        input,
+        "-o",
+        output,
+        "-lm",
+        nullptr};
     pid_t child = 0;
     int status = -1;
     if (posix_spawnp(&child, arguments[0], nullptr, nullptr, arguments, environ) == 0)

@@ -3,7 +3,8 @@
 
 #include <ucontext.h>
 
-enum { MOST_THREADS = 1024, STACK_BYTES = 256 << 10 };
+/* Stacks a power of two apart would share a few sets of the cache. */
+enum { MOST_THREADS = 1024, STACK_BYTES = (256 << 10) + 17 * 64 };
 typedef enum { READY, AT_SHUFFLE, AT_BARRIER, FINISHED } fiber_state;
 
 typedef struct {
