@@ -42,7 +42,7 @@ def drawn(operation: str, device: str, most_bytes: float, chance: random.Random)
     """A third each of single matrices, small batches and large ones."""
 
     def between(least: float, most: float) -> int:
-        return round(least * (most / least) ** chance.random())
+        return round(least * math.pow(most / least, chance.random()))
 
     n = between(2, LARGEST_SIDE)
     rows = n + between(1, 4 * LARGEST_SIDE) if operation in OBLONG and chance.random() < 0.5 else None

@@ -66,7 +66,7 @@ class CompilingFramework(Framework):
     """It keeps its own record of the shapes and types for which it has compiled a function."""
 
     def signature(self, array: Array) -> Hashable:
-        return type(array)
+        return "array"
 
     @abstractmethod
     def compiled(self, function: Callable[..., Any], name: str, constants: Sequence[int]) -> Replay:

@@ -2,6 +2,7 @@ import ctypes
 from collections.abc import Callable
 from functools import lru_cache, partial
 from operator import attrgetter
+from typing import Any
 
 import numpy as np
 
@@ -55,7 +56,7 @@ class Adapter(PointerFramework):
     def context(self, like: Array) -> Context:
         return self._context
 
-    signature = staticmethod(attrgetter("dtype", "shape", "strides"))
+    signature: Any = staticmethod(attrgetter("dtype", "shape", "strides"))
 
     def address(self, array: Array) -> int:
         """The field after the object's header, as in NumPy's PyArray_DATA. `ctypes` is far slower."""
