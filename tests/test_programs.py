@@ -96,7 +96,7 @@ def test_benchmark_writes_a_table_and_a_plot(tmp_path):
         "--output",
         tmp_path / "out",
     ]
-    result = run("-m", "bench", "--operations", *OPERATIONS, *options)
+    result = run("-m", "bench", "--operations", *OPERATIONS, "--peers", "OpenBLAS", "NumPy", *options)
     assert result.returncode == 0, result.stderr
     assert "failed" not in result.stdout
     rows = list(csv.DictReader((tmp_path / "out.csv").open()))
@@ -127,6 +127,7 @@ def test_benchmark_checks_every_result_at_a_short_rank(operation):
         assert not problem.worst_ratio(outputs) < problem.facts.limit
 
 
+@pytest.mark.sampled(2)
 @pytest.mark.parametrize("cases", [["--workloads"], ["--cases", 1]])
 def test_survey_checks_and_compares_every_interface(cases):
     options = ["--device", "cpu", "--mebibytes", 0.01, "--operations", "lstsq", "inv"]

@@ -20,7 +20,7 @@
 #else
 #include <math.h>
 #include <string.h>
-#if defined(CPU_KERNEL_SUFFIX) && !defined(__SANITIZE_ADDRESS__)
+#if defined(CPU_KERNEL_SUFFIX) && !defined(QUICK_BUILD)
 #define INLINE static inline __attribute__((always_inline))
 #define UNROLLED_FOR _Pragma("GCC unroll 64") for
 #else
