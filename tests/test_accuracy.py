@@ -220,3 +220,14 @@ def test_det_survives_partial_products_out_of_range(backend, case):
     values = np.repeat([big, 1 / big], case.rows // 2)
     a = np.array([np.diag(values), np.diag(values[::-1])] * 8, case.dtype)
     assert (shoal.det(a) == 1).all()
+
+
+@pytest.mark.only("cpu", "cuda")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_logarithms_across_the_range(backend, dtype):
+    limits = np.finfo(dtype)
+    values = np.concatenate([np.linspace(1, 2, 999), np.geomspace(limits.smallest_subnormal, 1e30, 999)])
+    a = values.astype(dtype).reshape(-1, 1, 1)
+    exact = np.log(a[:, 0, 0].astype(np.longdouble))
+    error = abs(shoal.slogdet(a).logabsdet - exact)
+    assert (error <= 3 * limits.eps * np.where(exact >= 0, exact, abs(exact) + 1)).all()

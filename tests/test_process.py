@@ -143,6 +143,18 @@ except MemoryError:
     assert output_of(start(code, OMP_NUM_THREADS="4")).split() == ["1.0", "1.0"]
 
 
+def test_openblas_keeps_the_buffer_that_spares_later_calls_a_check():
+    code = """
+import resource, numpy as np, shoal
+shoal.solve_triangular(np.eye(50), np.ones(50))
+large = np.eye(200, dtype=complex)
+used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+resource.setrlimit(resource.RLIMIT_AS, (used + (8 << 20),) * 2)
+print(shoal.det(large).real, shoal.svdvals(large).max())
+"""
+    assert output_of(start(code)).split() == ["1.0", "1.0"]
+
+
 @pytest.fixture
 def use_cache(backend, tmp_path):
     """Runs a kernel in each of some new processes."""

@@ -102,3 +102,35 @@ def test_no_argument_is_kept_alive():
     references = [weakref.ref(x) for x in (a, b, results)]
     del a, b, results
     assert not any(reference() is not None for reference in references)
+
+
+@pytest.mark.parametrize("call", CALLS.values(), ids=CALLS)
+def test_jax_compiles_a_whole_function_once(call):
+    jnp = need("jax").numpy
+    first, second = ([jnp.asarray(x) for x in problem(seed)] for seed in (1, 2))
+    with mock.patch("shoal._replay.adapters", {}):
+        expected = call(*second)
+    call(*first)
+    with mock.patch.object(Call, "run", side_effect=AssertionError("it was not replayed")):
+        result = call(*second)
+    assert type(result) is type(expected)
+    assert all((x == y).all() for x, y in zip(leaves(result), leaves(expected), strict=True) if x is not None)
+
+
+def test_jax_still_checks_values_and_reads_options_from_arrays():
+    jnp = need("jax").numpy
+    a = jnp.diag(jnp.array([1, 0.1, 0.01]))
+    for _ in range(3):
+        assert shoal.inv(a, check=True)[0, 0] == 1
+        with pytest.raises(np.linalg.LinAlgError, match="singular"):
+            shoal.inv(0 * a, check=True)
+        with pytest.raises(np.linalg.LinAlgError, match="square"):
+            shoal.inv(a[:2])
+    assert [jnp.count_nonzero(shoal.pinv(a, jnp.array(rcond))) for rcond in (1e-5, 0.5, 0.05)] == [3, 1, 2]
+
+
+def test_one_matrixs_scalars_stay_scalars():
+    a = np.diag([2.0, 3.0])
+    for _ in range(3):
+        (det, info), rank = shoal.det(a, return_info=True), shoal.lstsq(a, a + 1).rank
+        assert (type(det), det, type(info), type(rank), rank) == (np.float64, 6, np.ndarray, np.int32, 2)

@@ -54,7 +54,8 @@ static shoal_status run(const shoal_context *context, call c) {
     if (job.batch.count == 0) return SHOAL_OK;
     if (job.conjugate) transpose_operand(&job.a);
     if (job.conjugate && c.task == FACTOR) transpose_operand(&job.result);
-    const cholesky_plan plan = plan_cholesky(context, c.a->type, job.form, job.batch.count);
+    const cholesky_plan plan =
+        plan_cholesky(context, c.a->type, job.form, job.batch.count, job.right_hand_sides);
     const i64 least = ROUND_UP(c.task == SOLVE ? job.form.n / 4 + 1 : 1, (i64)plan.least_shared);
     cholesky_job spans = job;
     spans.info.data = nullptr;

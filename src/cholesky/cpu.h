@@ -1,7 +1,7 @@
 /* The CPU's Cholesky kernels, and the scratch that each needs. */
 #pragma once
 #include "cholesky/job.h"
-#include "device/cpu.h"
+#include "kernel/host_blocking.h"
 
 cpu_kernel CPU_BUILDS(cholesky_lanes), CPU_BUILDS(cholesky_packed), CPU_BUILDS(cholesky_lapack);
 

@@ -55,18 +55,35 @@ static void store_factor(view result, view l, int n) {
 }
 
 /* X = L⁻ᴴ L⁻¹ B, where Lᴴ X = Y is Lᵀ conj(X) = conj(Y). */
-static void solve_all(const cholesky_job *job, view b, view result, view l, view x) {
+static void solve_chunk(const cholesky_job *job, view b, view l, view x, int columns) {
     const int n = job->form.n;
+    copy_in(x, b, n, columns);
+    if (job->conjugate) conjugate_all(transposed(x), columns, n);
+    solve_triangle(l, false, false, x, n, columns);
+    conjugate_all(transposed(x), columns, n);
+    solve_triangle(transposed(l), true, false, x, n, columns);
+    if (!job->conjugate) conjugate_all(transposed(x), columns, n);
+}
+
+static void solve_all(const cholesky_job *job, view b, view result, view l, view x) {
     for (i64 first = 0; first < job->right_hand_sides; first += job->form.chunk) {
         const int columns = (int)MIN(job->form.chunk, job->right_hand_sides - first);
-        copy_in(x, from(b, 0, first), n, columns);
-        if (job->conjugate) conjugate_all(transposed(x), columns, n);
-        solve_triangle(l, false, false, x, n, columns);
-        conjugate_all(transposed(x), columns, n);
-        solve_triangle(transposed(l), true, false, x, n, columns);
-        if (!job->conjugate) conjugate_all(transposed(x), columns, n);
-        copy_out(from(result, 0, first), x, n, columns);
+        solve_chunk(job, from(b, 0, first), l, x, columns);
+        copy_out(from(result, 0, first), x, job->form.n, columns);
     }
+}
+
+/* False, with nothing written, if anything is amiss. Searching a copy then says what. */
+static bool solve_without_a_copy(const cholesky_job *job, i64 index, view x) {
+    const int n = job->form.n, columns = (int)MIN(job->right_hand_sides, FEW_COLUMNS + 1);
+    if (job->form.task != SUBSTITUTE || columns == 0 || columns > FEW_COLUMNS) return false;
+    const view l = view_of(&job->batch, &job->a, index);
+    if (!has_sound_pivots(l, n)) return false;
+    solve_chunk(job, view_of(&job->batch, &job->b, index), l, x, columns);
+    if (has_non_finite(x, n, columns)) return false;
+    copy_out(view_of(&job->batch, &job->result, index), x, n, columns);
+    store_info(&job->batch, &job->info, index, 0);
+    return true;
 }
 
 void CPU_KERNEL(cholesky_lapack)(const void *work, i64 first, i64 count, void *scratch) {
@@ -75,6 +92,7 @@ void CPU_KERNEL(cholesky_lapack)(const void *work, i64 first, i64 count, void *s
     const cholesky_memory memory = lapack_memory_of(form);
     const view l = make_view(scratch, 1, memory.step), x = make_view(l.data + memory.x_at, 1, memory.step);
     for (i64 index = first; index < first + count; index++) {
+        if (solve_without_a_copy(job, index, x)) continue;
         const view result = view_of(&job->batch, &job->result, index);
         const int info = prepare(l, view_of(&job->batch, &job->a, index), form);
         store_info(&job->batch, &job->info, index, info);

@@ -5,6 +5,7 @@
 #include "core/array.h"
 #include "device/cpu.h"
 #include "device/launch.h"
+#include "kernel/host_blocking.h"
 
 enum { MOST_IN_A_LANE = 128, THREADS_TO_FILL_A_PROCESSOR = 1024 };
 
@@ -63,11 +64,14 @@ static cholesky_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, int n)
     return plan;
 }
 
-cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, cholesky_form form, i64 matrices) {
+cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, cholesky_form form, i64 matrices,
+                            i64 right_hand_sides) {
     enum { LANE_CHUNK = 16, LAPACK_CHUNK = 256 };
     if (context->gpu) return plan_for_gpu(context->gpu, type, form.n);
     const i64 threads = allowed_threads(context);
-    if (suits_lanes(type, form.n, form.n, matrices, 192))
+    const lane_cost cost =
+        form.task == SUBSTITUTE && right_hand_sides <= FEW_COLUMNS ? SUBSTITUTING : ELIMINATING;
+    if (suits_lanes(type, form.n, form.n, matrices, cost))
         return (cholesky_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK};
     return (cholesky_plan){BLOCKED, .most_chunk = LAPACK_CHUNK, 2 * threads, MAX(LAPACK_CHUNK, form.n)};
 }

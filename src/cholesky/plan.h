@@ -15,4 +15,5 @@ typedef struct {
 } cholesky_plan;
 
 /* On a GPU it does not depend on the batch or the layouts, so that those cannot change a matrix's bits. */
-cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, cholesky_form form, i64 matrices);
+cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, cholesky_form form, i64 matrices,
+                            i64 right_hand_sides);

@@ -26,14 +26,27 @@ int cpu_build(shoal_type type);
 int cpu_lanes(shoal_type type);
 const char *cpu_instructions(void);
 
-/* Whether a factorisation is faster in lanes than a matrix at a time, given the largest real square that
-   gains from them. Up to 8×8 it is always, so that the batch cannot change a matrix's bits. */
-bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, int largest_side);
+/* Eight lanes of n×n matrices take as long as `least` + n / `side_for_a_matrix` matrices do one at a time. */
+typedef struct {
+    double least;
+    int side_for_a_matrix;
+    int largest_side, largest_with_avx2; /* of a real square that gains from lanes */
+} lane_cost;
+
+/* LU and Cholesky, and solving for a few right-hand sides with their factors. */
+constexpr lane_cost ELIMINATING = {0.8, 24, 192, 80};
+constexpr lane_cost SUBSTITUTING = {2.7, 11, 192, 192};
+
+/* Whether a batch is faster in lanes than a matrix at a time. Up to 8×8 it always counts as so, so that the
+   batch cannot change a matrix's bits. */
+bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, lane_cost cost);
 
 /* Steps between the lines of a matrix in scratch, which a large power of two would crowd into a few sets of
    the cache: in vectors with a matrix in each lane, and in the elements of one matrix. */
 INLINE i64 spread(i64 length, int parts) { return length * parts % 16 ? length : length + 1; }
-INLINE i64 leading_dimension(i64 rows) { return rows < 64 ? rows : ROUND_UP(rows, 16) | 16; }
+INLINE i64 leading_dimension(i64 rows) {
+    return rows < 16 ? rows : ROUND_UP(rows, 16) | (rows < 64 ? 0 : 16);
+}
 
 typedef struct {
     cpu_kernel *kernel;

@@ -4,6 +4,7 @@
 
 int OPENBLAS(openblas_get_num_threads)(void);
 void OPENBLAS(openblas_set_num_threads)(int threads);
+void OPENBLAS(sgetrf_)(const int *m, const int *n, float *a, const int *lda, int *pivots, int *info);
 
 /* OpenBLAS keeps work buffers for a fixed number of callers. Common builds have 64, of up to 128 MiB. */
 enum { MOST_CALLERS = 64, BUFFER_BYTES = 129 << 20 };
@@ -40,13 +41,16 @@ __attribute__((constructor)) static void watch_for_forks(void) {
     pthread_atfork(await_threaded_calls, end_turn, forget_calls);
 }
 
-static void enter(int threads) {
+/* Tells whether no other call is in. */
+static bool enter(int threads) {
     wait_for_turn(threads);
-    if (calls++ == 0) {
+    const bool is_alone = calls++ == 0;
+    if (is_alone) {
         saved_threads = OPENBLAS(openblas_get_num_threads)();
         OPENBLAS(openblas_set_num_threads)(set_threads = threads);
     }
     end_turn();
+    return is_alone;
 }
 
 static void leave(void) {
@@ -68,12 +72,24 @@ static int inner_threads(const shoal_context *context, const cpu_work *work) {
     return threads >= 3 * work->count - 1 ? threads : 1;
 }
 
+/* OpenBLAS keeps the buffer that this maps. */
+static void map_a_buffer(void) {
+    int one = 1, pivot = 0, info = 0;
+    OPENBLAS(sgetrf_)(&one, &one, &(float){1}, &one, &pivot, &info);
+}
+
 shoal_status run_with_openblas(const shoal_context *context, cpu_work work) {
+    static thread_local bool has_buffer; /* looking for room takes longer than a small matrix does */
     const int inner = inner_threads(context, &work);
     work.most_threads = inner > 1 ? 1 : MOST_CALLERS;
-    work.unchecked_bytes = (size_t)MAX(threads_for(context, &work), inner) * BUFFER_BYTES;
-    enter(inner);
+    const int buffers = MAX(threads_for(context, &work), inner);
+    const bool is_alone = enter(inner);
+    work.unchecked_bytes = is_alone && has_buffer && buffers == 1 ? 0 : (size_t)buffers * BUFFER_BYTES;
     const shoal_status status = run_on_cpu(context, &work);
+    if (status == SHOAL_OK && !has_buffer) {
+        map_a_buffer();
+        has_buffer = true;
+    }
     leave();
     return status;
 }

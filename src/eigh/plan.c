@@ -41,5 +41,5 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
 }
 
 regime plan_eigh_for_cpu(shoal_type type, eigh_form form, i64 matrices) {
-    return suits_lanes(type, form.n, form.n, matrices, 144) ? LANE : BLOCKED;
+    return suits_lanes(type, form.n, form.n, matrices, (lane_cost){0.1, 30, 144, 128}) ? LANE : BLOCKED;
 }

@@ -5,9 +5,12 @@
 /* The columns of a panel, and those that a panel's reflectors are applied to at a time. */
 enum { PANEL_COLUMNS = 16, REFLECTED_COLUMNS = 64 };
 
+/* So many right-hand sides are solved for one by one, which needs no copy of the factors. */
+enum { FEW_COLUMNS = 3 };
+
 /* Past the largest size, OpenBLAS's packed products make up for its slower panels. */
 INLINE bool has_size_for_tiles(i64 rows, i64 columns) {
-    enum { SMALLEST = 65, LARGEST = 2048 };
+    enum { SMALLEST = 16, LARGEST = 2048 };
     return MIN(rows, columns) >= SMALLEST && MAX(rows, columns) <= LARGEST;
 }
 

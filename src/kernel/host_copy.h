@@ -61,11 +61,17 @@ INLINE bits_vector move_matrix(direction way, view far, view near, i64 rows, i64
                              : copy_transposed_square(transposed(own), transposed(from(near, i, j)));
             }
     } else {
-        for (i64 i = 0; i < rows; i++)
-            for (i64 j = 0; j < columns; j++) {
-                *at(target, i, j) = *at(source, i, j);
-                trace |= trace_run(at(source, i, j), 1);
-            }
+        /* In bands of rows, which are then whole lines of the cache if scratch runs the other way. */
+        enum { BAND = 64 / ELEMENT_BYTES };
+        i64 top = 0;
+        for (; near.row_step == 1 && top + BAND <= rows; top += BAND)
+            for (i64 j = 0; j < columns; j++)
+                UNROLLED_FOR (int i = 0; i < BAND; i++) *at(target, top + i, j) = *at(source, top + i, j);
+        for (i64 i = top; i < rows; i++)
+            for (i64 j = 0; j < columns; j++) *at(target, i, j) = *at(source, i, j);
+        const bool down = near.row_step == 1;
+        for (i64 line = 0; way == INTO_SCRATCH && line < (down ? columns : rows); line++)
+            trace |= down ? trace_run(at(near, 0, line), rows) : trace_run(at(near, line, 0), columns);
     }
     return trace;
 }

@@ -12,12 +12,19 @@ INLINE bool prefers_tiles(int rows, int columns) {
     return !IS_COMPLEX && VECTOR_BYTES > 16 && has_size_for_tiles(rows, columns) && !is_openblas_threaded();
 }
 
-enum { TILE_VECTORS = VECTOR_REGISTERS == 32 ? 4 : 3, TILE_COLUMNS = 4, TILE_DEPTH = 96 };
+/* A tile that needs every register has one of its sums spilled. One column needs more vectors to keep busy.
+ */
+enum {
+    COLUMN_VECTORS = 4,
+    TILE_VECTORS = VECTOR_REGISTERS / 8,
+    TILE_COLUMNS = VECTOR_REGISTERS == 32 ? 4 : 6,
+    TILE_DEPTH = VECTOR_REGISTERS == 32 ? 96 : 192
+};
 
 /* The last of the vectors has `count` numbers. Summing apart from C rounds less where C is the larger. */
 INLINE void subtract_tile(view c, view a, view b, int vectors, int count, int columns, int depth) {
-    vector sums[TILE_COLUMNS][TILE_VECTORS], column[TILE_VECTORS];
-    int counts[TILE_VECTORS];
+    vector sums[TILE_COLUMNS][COLUMN_VECTORS], column[COLUMN_VECTORS];
+    int counts[COLUMN_VECTORS];
     UNROLLED_FOR (int v = 0; v < vectors; v++) counts[v] = v == vectors - 1 ? count : LANES;
     UNROLLED_FOR (int j = 0; j < columns; j++)
         UNROLLED_FOR (int v = 0; v < vectors; v++) sums[j][v] = (vector){0};
@@ -41,13 +48,21 @@ INLINE void subtract_strip(view c, view a, view b, int vectors, int count, int c
     int j = 0;
     for (; j + TILE_COLUMNS <= columns; j += TILE_COLUMNS)
         subtract_tile(from(c, 0, j), a, from(b, 0, j), vectors, count, TILE_COLUMNS, depth);
-    for (; j < columns; j++) subtract_tile(from(c, 0, j), a, from(b, 0, j), vectors, count, 1, depth);
+    if (TILE_COLUMNS > 4 && j + 4 <= columns) {
+        subtract_tile(from(c, 0, j), a, from(b, 0, j), vectors, count, 4, depth);
+        j += 4;
+    }
+    if (j + 2 <= columns) {
+        subtract_tile(from(c, 0, j), a, from(b, 0, j), vectors, count, 2, depth);
+        j += 2;
+    }
+    if (j < columns) subtract_tile(from(c, 0, j), a, from(b, 0, j), vectors, count, 1, depth);
 }
 
 /* Each strip of A stays in the first cache while it crosses B. */
-INLINE void subtract_strips(view c, view a, view b, int rows, int columns, int depth) {
+INLINE void subtract_strips(view c, view a, view b, int most_vectors, int rows, int columns, int depth) {
     int i = 0;
-    UNROLLED_FOR (int vectors = TILE_VECTORS; vectors > 0; vectors--)
+    UNROLLED_FOR (int vectors = most_vectors; vectors > 0; vectors--)
         for (; i + vectors * LANES <= rows; i += vectors * LANES)
             subtract_strip(from(c, i, 0), from(a, i, 0), b, vectors, LANES, columns, depth);
     if (i < rows) subtract_strip(from(c, i, 0), from(a, i, 0), b, 1, (rows - i) % LANES, columns, depth);
@@ -57,12 +72,14 @@ INLINE void subtract_strips(view c, view a, view b, int rows, int columns, int d
 static void subtract_by_tiles(view c, view a, view b, int rows, int columns, int depth) {
     c.row_step = a.row_step = 1;
     for (int k = 0; k < depth; k += TILE_DEPTH)
-        subtract_strips(c, from(a, 0, k), from(b, k, 0), rows, columns, MIN(TILE_DEPTH, depth - k));
+        subtract_strips(c, from(a, 0, k), from(b, k, 0), TILE_VECTORS, rows, columns,
+                        MIN(TILE_DEPTH, depth - k));
 }
 
 /* x -= A b, without the cost of a call. */
 INLINE void subtract_columns(scalar *x, view a, view b, int rows, int depth) {
-    subtract_strips(make_view(x, 1, 0), make_view(a.data, 1, a.column_step), b, rows, 1, depth);
+    subtract_strips(make_view(x, 1, 0), make_view(a.data, 1, a.column_step), b, COLUMN_VECTORS, rows, 1,
+                    depth);
 }
 
 INLINE void scale_run(scalar *x, int length, number by) {

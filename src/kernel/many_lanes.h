@@ -50,7 +50,16 @@ enum { INVERSE_ROOT_BITS = MANTISSA_BITS };
 INLINE real estimated_inverse_root(real x) { return 1 / square_root(x); }
 #endif
 
+/* Of 0 or a normal number. With x = 2^e m and m near 1, log m = 2 (s + s³/3 + ...) for s = (m - 1) / (m + 1).
+ */
 INLINE real logarithm(real x) {
-    for (int lane = 0; lane < LANES; lane++) x[lane] = MATH(log)(x[lane]);
-    return x;
+    enum { TERMS = IS_DOUBLE ? 11 : 5 };
+    const integer field = exponent_field(x * (number)M_SQRT2);
+    const real m = x * from_exponent_field(2 * EXPONENT_BIAS - field), s = (m - 1) / (m + 1);
+    real series = real_of(0);
+    UNROLLED_FOR (int k = TERMS - 1; k >= 0; k--)
+        series = multiply_add(series, s * s, real_of((number)2 / (number)(2 * k + 1)));
+    const real result =
+        multiply_add(real_of_integer(field - EXPONENT_BIAS), real_of((number)M_LN2), s * series);
+    return select_real(x == 0, real_of(-INFINITY), result);
 }

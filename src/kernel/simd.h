@@ -30,11 +30,7 @@
 typedef number vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef number_bits bits_vector __attribute__((vector_size(VECTOR_BYTES)));
 
-#if defined(__clang__) || __GNUC__ >= 12
 #define SHUFFLE __builtin_shufflevector
-#else
-#define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (bits_vector){__VA_ARGS__})
-#endif
 
 /* f(0, s), f(1, s), ... for each lane, since a shuffle's indices must be literal. */
 #define TWO_LANES(f, s, i) f(i, s), f((i) + 1, s)

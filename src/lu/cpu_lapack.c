@@ -56,16 +56,22 @@ static bool factor(view source, holding *h, lu_form form) {
     return !saw_non_finite(probe);
 }
 
+/* False if a pivot that is given is not a row. */
+static bool take_pivots(const lu_job *job, i64 index, holding h) {
+    for (int k = 0; is_given_pivots(job->form) && k < job->form.rows; k++) {
+        h.pivots[k] = pivot_at(pivots_of(job, index), k);
+        if (!is_row(h.pivots[k], job->form.rows)) return false;
+    }
+    return true;
+}
+
 /* Leaves triangular factors in `h`, and gives `info`. */
 static int prepare(const lu_job *job, i64 index, holding *h) {
     const lu_form form = job->form;
     const view source = view_of(&job->batch, &job->a, index);
     if (copy_in(h->a, source, form.rows, form.columns) && reads_non_finite(h->a, form)) return NOT_FINITE;
     if (form.task != SUBSTITUTE && !factor(source, h, form)) return NOT_FINITE;
-    for (int k = 0; is_given_pivots(form) && k < form.rows; k++) {
-        h->pivots[k] = pivot_at(pivots_of(job, index), k);
-        if (!is_row(h->pivots[k], form.rows)) return BAD_PIVOTS;
-    }
+    if (!take_pivots(job, index, *h)) return BAD_PIVOTS;
     if (form.task != SUBSTITUTE || divides(form.steps))
         for (int k = 0; k < step_count(form); k++)
             if (is_zero(*at(h->a, k, k))) return k + 1;
@@ -86,18 +92,35 @@ static void rearrange(holding h, substitution s, int n, int columns, bool undoin
     }
 }
 
+static void solve_chunk(view b, holding h, lu_form form, int columns) {
+    const substitution s = form.steps;
+    const int n = form.rows;
+    copy_in(h.x, b, n, columns);
+    rearrange(h, s, n, columns, false);
+    if (s.lower) solve_triangle(h.a, false, s.lower == UNIT, h.x, n, columns);
+    if (s.upper) solve_triangle(h.a, true, s.upper == UNIT, h.x, n, columns);
+    rearrange(h, s, n, columns, true);
+}
+
 static void solve_all(const lu_job *job, view b, view result, holding h) {
-    const substitution s = job->form.steps;
-    const int n = job->form.rows;
     for (i64 first = 0; first < job->right_hand_sides; first += job->form.chunk) {
         const int columns = (int)MIN(job->form.chunk, job->right_hand_sides - first);
-        copy_in(h.x, from(b, 0, first), n, columns);
-        rearrange(h, s, n, columns, false);
-        if (s.lower) solve_triangle(h.a, false, s.lower == UNIT, h.x, n, columns);
-        if (s.upper) solve_triangle(h.a, true, s.upper == UNIT, h.x, n, columns);
-        rearrange(h, s, n, columns, true);
-        copy_out(from(result, 0, first), h.x, n, columns);
+        solve_chunk(from(b, 0, first), h, job->form, columns);
+        copy_out(from(result, 0, first), h.x, job->form.rows, columns);
     }
+}
+
+/* False, with nothing written, if anything is amiss. Searching a copy then says what. */
+static bool solve_without_a_copy(const lu_job *job, i64 index, holding h) {
+    const int n = job->form.rows, columns = job->form.chunk;
+    if (job->form.task != SUBSTITUTE || columns == 0 || columns > FEW_COLUMNS) return false;
+    h.a = view_of(&job->batch, &job->a, index);
+    if (!take_pivots(job, index, h) || (divides(job->form.steps) && !has_sound_pivots(h.a, n))) return false;
+    solve_chunk(view_of(&job->batch, &job->b, index), h, job->form, columns);
+    if (has_non_finite(h.x, n, columns)) return false;
+    copy_out(view_of(&job->batch, &job->result, index), h.x, n, columns);
+    store_info(&job->batch, &job->info, index, 0);
+    return true;
 }
 
 /* Gives where the inverse is. */
@@ -136,10 +159,13 @@ void CPU_KERNEL(lu_lapack)(const void *work, i64 first, i64 count, void *scratch
     const lu_job *job = work;
     const lapack_memory memory = lapack_memory_of(job->form);
     scalar *elements = scratch;
-    const bool by_halves = job->form.task != SUBSTITUTE && prefers_tiles(job->form.rows, job->form.columns);
+    const lu_form form = job->form;
+    const bool is_thin = form.columns <= 64 && form.rows > 3 * form.columns; /* and so nearly all panels */
+    const bool by_halves = form.task != SUBSTITUTE && !is_thin && prefers_tiles(form.rows, form.columns);
     const holding h = {by_halves ? make_view(elements, memory.row_step, 1)
                                  : make_view(elements, 1, memory.leading),
                        make_view(elements + memory.x_at, 1, memory.leading), (int)memory.leading,
                        (int *)(elements + memory.pivots_at)};
-    for (i64 index = first; index < first + count; index++) run_matrix(job, index, h);
+    for (i64 index = first; index < first + count; index++)
+        if (!solve_without_a_copy(job, index, h)) run_matrix(job, index, h);
 }

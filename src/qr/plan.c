@@ -31,5 +31,6 @@ qr_plan plan_qr_for_gpu(const gpu_device *gpu, shoal_type type, qr_form form) {
 }
 
 regime plan_qr_for_cpu(shoal_type type, qr_form form, i64 matrices) {
-    return suits_lanes(type, form.rows, widest(form), matrices, 192) ? LANE : BLOCKED;
+    return suits_lanes(type, form.rows, widest(form), matrices, (lane_cost){0.2, 36, 192, 144}) ? LANE
+                                                                                                : BLOCKED;
 }

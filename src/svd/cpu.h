@@ -47,6 +47,6 @@ INLINE lapack_memory lapack_memory_of(svd_form form, int parts) {
             MOST_ROWS);
     m.real_work_at = m.work_at + MAX(m.work, reflector_room(form.rows, n));
     m.integer_work_at = m.real_work_at + (parts - 1) * (3 * square + 4 * n);
-    m.elements = m.integer_work_at + 8 * n;
+    m.elements = m.integer_work_at + (form.task == LEAST_SQUARES ? 48 : 8) * n;
     return m;
 }

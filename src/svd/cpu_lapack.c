@@ -17,6 +17,9 @@ void ROUTINE(gesdd)(const char *job, const int *m, const int *n, scalar *a, cons
 void ROUTINE(gesvd)(const char *jobu, const char *jobvt, const int *m, const int *n, scalar *a,
                     const int *lda, real *s, scalar *u, const int *ldu, scalar *vt, const int *ldvt,
                     scalar *work, const int *lwork, REAL_WORK(real *rwork) int *info, size_t, size_t);
+void ROUTINE(gelsd)(const int *m, const int *n, const int *nrhs, scalar *a, const int *lda, scalar *b,
+                    const int *ldb, real *s, const real *rcond, int *rank, scalar *work, const int *lwork,
+                    REAL_WORK(real *rwork) int *iwork, int *info);
 void ROUTINE(gemm)(const char *transa, const char *transb, const int *m, const int *n, const int *k,
                    const scalar *alpha, const scalar *a, const int *lda, const scalar *b, const int *ldb,
                    const scalar *beta, scalar *c, const int *ldc);
@@ -105,27 +108,84 @@ static void solve_columns(holding h, svd_form form, view c, int columns, int ran
     multiply("NN", 1, w, c, 0, h.x, unknowns, columns, form.n);
 }
 
-static void store_solutions(const svd_job *job, i64 index, holding h, view c, real up, int rank) {
+/* Some right-hand sides, each scaled by itself. */
+typedef struct {
+    i64 first;
+    int columns;
+    real ups[WIDEST_CHUNK];
+} chunk;
+
+static void take_chunk(const svd_job *job, i64 index, holding h, chunk *part) {
+    const int equations = side_rows(job->form, side_of_u(job->form));
+    part->columns = (int)MIN(job->form.chunk, job->right_hand_sides - part->first);
+    copy_in(h.b, from(view_of(&job->batch, &job->b, index), 0, part->first), equations, part->columns);
+    for (int j = 0; j < part->columns; j++) part->ups[j] = scale_column(from(h.b, 0, j), equations);
+}
+
+/* From the residuals in `b`, and the solutions' conjugates in `x`. */
+static void store_chunk(const svd_job *job, i64 index, holding h, const chunk *part, real up, int rank) {
     const svd_form form = job->form;
     const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
-    const view b = view_of(&job->batch, &job->b, index), x = view_of(&job->batch, &job->x, index);
-    for (i64 first = 0; first < job->right_hand_sides; first += form.chunk) {
-        const int columns = (int)MIN(form.chunk, job->right_hand_sides - first);
-        copy_in(h.b, from(b, 0, first), equations, columns);
-        real ups[WIDEST_CHUNK];
-        for (int j = 0; j < columns; j++) ups[j] = scale_column(from(h.b, 0, j), equations);
-        if (rank >= 0) solve_columns(h, form, c, columns, rank);
-        for (int j = 0; j < columns; j++) {
-            double squares = 0;
-            for (int i = 0; i < equations; i++) squares += square_of(*at(h.b, i, j));
-            *(real *)element_at(&job->batch, &job->residuals, index, 0, first + j) =
-                rank < 0 ? real_nan()
-                         : unscaled_residual((real)squares * residual_weight(rank, equations), ups[j]);
-            for (int i = 0; i < unknowns; i++)
-                *at(h.x, i, j) = unscaled_solution(conjugated(*at(h.x, i, j)), up, ups[j]);
-        }
-        copy_out_unless(rank < 0, from(x, 0, first), h.x, unknowns, columns);
+    for (int j = 0; j < part->columns; j++) {
+        double squares = 0;
+        for (int i = 0; i < equations; i++) squares += square_of(*at(h.b, i, j));
+        *(real *)element_at(&job->batch, &job->residuals, index, 0, part->first + j) =
+            rank < 0 ? real_nan()
+                     : unscaled_residual((real)squares * residual_weight(rank, equations), part->ups[j]);
+        for (int i = 0; i < unknowns; i++)
+            *at(h.x, i, j) = unscaled_solution(conjugated(*at(h.x, i, j)), up, part->ups[j]);
     }
+    copy_out_unless(rank < 0, from(view_of(&job->batch, &job->x, index), 0, part->first), h.x, unknowns,
+                    part->columns);
+}
+
+static void store_solutions(const svd_job *job, i64 index, holding h, view c, real up, int rank) {
+    chunk part;
+    for (part.first = 0; part.first < job->right_hand_sides; part.first += part.columns) {
+        take_chunk(job, index, h, &part);
+        if (rank >= 0) solve_columns(h, job->form, c, part.columns, rank);
+        store_chunk(job, index, h, &part, up, rank);
+    }
+}
+
+/* Whether gelsd can serve, which turns B and so never forms U. It rounds tiny values up, ignores an `rcond`
+ * of 1, and has workspaces that fit in gesdd's only from some size. */
+static bool spares_u(const svd_job *job, lapack_memory m) {
+    const svd_form form = job->form;
+    const bool is_few = job->right_hand_sides > 0 && job->right_hand_sides <= MIN(form.chunk, form.n);
+    return form.task == LEAST_SQUARES && is_few && form.n >= 40 && m.divides &&
+           job->rcond > power_of_two(2 - MANTISSA_BITS) && (real)job->rcond < 1;
+}
+
+/* Leaves the values in `d`, and the only chunk ready to store. True if it did not converge. */
+static bool solve_without_u(const svd_job *job, i64 index, holding h, lapack_memory m, chunk *part,
+                            int *rank) {
+    const svd_form form = job->form;
+    const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
+    const view kept = h.sides[LONG_SIDE], a = form.wide ? make_view(h.a.data, 1, form.n) : h.a;
+    const view both = form.wide ? h.x : h.b; /* B and then X */
+    copy_in(kept, h.a, form.rows, form.n);
+    if (form.wide) copy_in(a, transposed(kept), equations, unknowns);
+    take_chunk(job, index, h, part);
+    if (form.wide) copy_in(both, h.b, equations, part->columns);
+    for (int j = 0; j < part->columns; j++) /* it scales B as a whole, so one NaN would spoil all */
+        if (shows_non_finite(trace_run(at(both, 0, j), equations)))
+            memset(at(both, 0, j), 0, equations * sizeof(scalar));
+
+    const int lda = (int)a.column_step, ldb = (int)both.column_step, lwork = (int)m.work;
+    int info = 0;
+    ROUTINE(gelsd)(&equations, &unknowns, &part->columns, a.data, &lda, both.data, &ldb, h.d,
+                   &(real){(real)job->rcond}, rank, a.data + m.work_at, &lwork,
+                   REAL_WORK((real *)(a.data + m.real_work_at))(int *)(a.data + m.integer_work_at), &info);
+
+    if (!form.wide) copy_in(h.x, both, unknowns, part->columns);
+    take_chunk(job, index, h, part);
+    for (int j = 0; j < part->columns; j++)
+        if (shows_non_finite(trace_run(at(h.b, 0, j), equations)))
+            fill_with_nan(from(h.x, 0, j), unknowns, 1);
+    multiply(form.wide ? "TN" : "NN", -1, kept, h.x, 1, h.b, equations, part->columns, unknowns);
+    conjugate_all(transposed(h.x), part->columns, unknowns);
+    return info != 0;
 }
 
 static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scalar *elements) {
@@ -134,8 +194,13 @@ static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scal
     const view spare = make_view(elements + memory.spare_at, 1, memory.held.steps[SHORT_SIDE]);
     copy_in(h.a, view_of(&job->batch, &job->a, index), form.rows, form.n);
     const measures m = scale_matrix(transposed(h.a), form.n, form.rows);
-    const int info = info_of(m, !m.non_finite && decompose(h, form, memory, spare));
-    const int rank = finish_values(job, h, form, m, info);
+    const bool is_solved = !m.non_finite && spares_u(job, memory);
+    chunk only = {.first = 0};
+    int solved_rank = 0;
+    const int info = info_of(m, is_solved ? solve_without_u(job, index, h, memory, &only, &solved_rank)
+                                          : !m.non_finite && decompose(h, form, memory, spare));
+    const int counted = finish_values(job, h, form, m, info),
+              rank = is_solved && !info ? solved_rank : counted;
     store_info(&job->batch, &job->info, index, info);
     store_info(&job->batch, &job->rank, index, rank);
     for (int k = 0; job->values.data && k < form.n; k++)
@@ -148,6 +213,8 @@ static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scal
     } else if (form.task == PSEUDO_INVERT) {
         if (!info) pseudo_invert(h, form, m.by.down);
         copy_out_unless(info, view_of(&job->batch, &job->x, index), h.a, form.rows, form.n);
+    } else if (is_solved) {
+        store_chunk(job, index, h, &only, m.by.up, rank);
     } else if (form.task == LEAST_SQUARES) {
         store_solutions(job, index, h, spare, m.by.up, rank);
     }

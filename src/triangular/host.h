@@ -1,12 +1,10 @@
-/* Triangular solves by OpenBLAS, on copies in scratch. */
+/* Triangular solves of one matrix on the CPU. OpenBLAS takes all but a few right-hand sides. */
 #pragma once
 #include <stdlib.h>
 
 #include "device/openblas.h"
-#include "kernel/view.h"
+#include "triangular/host_vector.h"
 
-void ROUTINE(trsv)(const char *uplo, const char *trans, const char *diag, const int *n, const scalar *a,
-                   const int *lda, scalar *x, const int *incx);
 void ROUTINE(trsm)(const char *side, const char *uplo, const char *trans, const char *diag, const int *m,
                    const int *n, const scalar *alpha, const scalar *a, const int *lda, scalar *b,
                    const int *ldb);
@@ -19,25 +17,28 @@ static bool has_extreme_pivot(view a, int steps) {
     return false;
 }
 
-/* X = T⁻¹ X for lower triangular T, whatever the size of its pivots. */
-static void solve_carefully(view t, view x, int n, int columns) {
-    for (int j = 0; j < columns; j++)
-        for (int k = 0; k < n; k++) {
-            const scalar known = *at(x, k, j) = divided(*at(x, k, j), divisor_of(*at(t, k, k)));
-            for (int i = k + 1; i < n; i++) *at(x, i, j) = minus_product(*at(x, i, j), *at(t, i, k), known);
-        }
+/* Whether none is zero, a NaN or an Inf. */
+INLINE bool has_sound_pivots(view t, int n) {
+    real probe = 0;
+    for (int k = 0; k < n; k++) probe = is_zero(*at(t, k, k)) ? 1 : probed(probe, *at(t, k, k));
+    return !saw_non_finite(probe);
 }
 
-/* X = T⁻¹ X. X is column-major, and T has its steps or their transpose. */
+INLINE bool has_non_finite(view x, int rows, int columns) {
+    bits_vector trace = {0};
+    for (int j = 0; j < columns; j++) trace |= trace_run(at(x, 0, j), rows);
+    return shows_non_finite(trace);
+}
+
+/* X = T⁻¹ X for column-major X. Unless the columns are few, T has X's steps or their transpose. */
 static void solve_triangle(view t, bool upper, bool unit, view x, int n, int columns) {
+    if (columns <= FEW_COLUMNS || (!unit && has_extreme_pivot(t, n))) {
+        for (int j = 0; j < columns; j++) solve_vector(t, upper, unit, at(x, 0, j), n);
+        return;
+    }
     const bool by_rows = t.row_step != 1;
     const char *uplo = upper != by_rows ? "U" : "L", *trans = by_rows ? "T" : "N", *diag = unit ? "U" : "N";
     const int leading = (int)x.column_step;
     const scalar one = scalar_of(1);
-    if (!unit && has_extreme_pivot(t, n))
-        solve_carefully(upper ? reversed(t, n) : t, upper ? rows_reversed(x, n) : x, n, columns);
-    else if (columns == 1)
-        ROUTINE(trsv)(uplo, trans, diag, &n, t.data, &leading, x.data, &columns);
-    else
-        ROUTINE(trsm)("L", uplo, trans, diag, &n, &columns, &one, t.data, &leading, x.data, &leading);
+    ROUTINE(trsm)("L", uplo, trans, diag, &n, &columns, &one, t.data, &leading, x.data, &leading);
 }
