@@ -9,7 +9,7 @@ import os
 import random
 import statistics
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -27,6 +27,8 @@ OBLONG = ("lu_factor", "geqrf", "orgqr", "qr", "svd", "svdvals", "pinv", "lstsq"
 LARGEST_SIDE, SMALL_BATCH = 400, 64
 SECONDS = 0.02  # of repeats, for each contender
 MEBIBYTES = {"cpu": 16, "cuda": 256}
+
+Times = dict[str, float]  # nanoseconds a matrix
 
 
 class Gap(NamedTuple):
@@ -63,8 +65,8 @@ def title_of(problem: Problem) -> str:
     return f"`{problem.operation}` {problem.type}, {shape}, {problem.layout}{sides}"
 
 
-def gaps_of(title: str, problem: Problem, peers: dict[str, Peer]) -> list[Gap]:
-    """Ends the program if Shoal's results are wrong, or differ between interfaces."""
+def timed(title: str, problem: Problem, peers: dict[str, Peer]) -> tuple[Times, Times]:
+    """Shoal's times and the peers'. Ends the program if Shoal is wrong, or differs between interfaces."""
     outputs = problem.outputs()
     in_c = ours.through_c(problem, outputs)
     repeats = max(3, min(round(1e9 * SECONDS / problem.batch / nanoseconds(problem, in_c, 1)), 500))
@@ -78,17 +80,34 @@ def gaps_of(title: str, problem: Problem, peers: dict[str, Peer]) -> list[Gap]:
     own = {"C": nanoseconds(problem, in_c, repeats)}
     if not problem.worst_ratio(outputs) < problem.facts.limit:
         sys.exit(f"{title}: WRONG RESULTS")
-    interfaces = ours.INTERFACES[problem.device]
-    own |= peer_times(problem, {name: partial(checked, way) for name, way in interfaces.items()})
-    times = peer_times(problem, {name: partial(time_peer, problem, x, repeats) for name, x in peers.items()})
-    allowed = 1.1 if problem.batch <= SMALL_BATCH else 1.05
-    gaps = []
+    own |= peer_times(
+        problem, {name: partial(checked, x) for name, x in ours.INTERFACES[problem.device].items()}
+    )
+    return own, peer_times(
+        problem, {name: partial(time_peer, problem, x, repeats) for name, x in peers.items()}
+    )
+
+
+def compared(title: str, batch: int, own: Times, peers: Times) -> Iterator[Gap]:
+    allowed = 1.1 if batch <= SMALL_BATCH else 1.05
     for interface, time in own.items():
-        if rivals := [name for name in times if interface == "C" or name.startswith(interface)]:
-            best = min(rivals, key=times.__getitem__)
-            ratio = time / times[best]
-            gaps.append(Gap(title, interface, time * problem.batch / 1e3, best, ratio, ratio > allowed))
-    return gaps
+        if rivals := [name for name in peers if interface == "C" or name.startswith(interface)]:
+            best = min(rivals, key=peers.__getitem__)
+            ratio = time / peers[best]
+            yield Gap(title, interface, time * batch / 1e3, best, ratio, ratio > allowed)
+
+
+def gaps_of(title: str, problem: Problem, peers: dict[str, Peer]) -> list[Gap]:
+    """A miss may be noise, so all are then timed again, and each keeps its better time."""
+    first = timed(title, problem, peers)
+    gaps = list(compared(title, problem.batch, *first))
+    if not any(gap.is_missed for gap in gaps):
+        return gaps
+    rounds = zip(first, timed(title, problem, peers), strict=True)
+    better = [
+        {name: min(time, again.get(name, time)) for name, time in once.items()} for once, again in rounds
+    ]
+    return list(compared(title, problem.batch, *better))
 
 
 def report(gaps: list[Gap], listed: list[Gap]) -> None:

@@ -7,15 +7,9 @@
 
 void ROUTINE(potrf)(const char *uplo, const int *n, scalar *a, const int *lda, int *info);
 
-enum { BAND = 64 }; /* rows that are copied together, up to the end of their diagonal block */
-
 /* False if the triangle has a NaN or an Inf. */
 static bool take_triangle(view l, view a, cholesky_form form) {
-    bool suspect = false;
-    for (int top = 0; top < form.n; top += BAND) {
-        const int end = MIN(top + BAND, form.n);
-        suspect |= copy_in(from(l, top, 0), from(a, top, 0), end - top, end);
-    }
+    const bool suspect = copy_in_lower(l, a, form.n);
     for (int j = 0; j < form.n; j++) {
         *at(l, j, j) = diagonal_as_read(form.task, *at(l, j, j));
         if (suspect && shows_non_finite(trace_run(at(l, j, j), form.n - j))) return false;
@@ -44,8 +38,8 @@ static int prepare(view l, view a, cholesky_form form) {
 
 static void store_factor(view result, view l, int n) {
     const bool by_columns = result.row_step == 1;
-    for (int top = 0; top < n; top += BAND) {
-        const int end = MIN(top + BAND, n);
+    for (int top = 0; top < n; top += TRIANGLE_BAND) {
+        const int end = MIN(top + TRIANGLE_BAND, n);
         for (int j = top; j < end; j++) memset(at(l, top, j), 0, (j - top) * sizeof(scalar));
         copy_out(from(result, top, 0), from(l, top, 0), end - top, end);
         const view zeros = by_columns ? transposed(from(result, top, end)) : from(result, top, end);

@@ -37,17 +37,19 @@ const char *cpu_instructions(void) { return (const char *[]){"baseline", "avx2",
 
 /* Lanes need a batch that fills enough of them and, as matrices grow, that still leaves every core a group.
  */
-bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, lane_cost cost) {
-    enum { ALWAYS = 8, SMALL = 64 * 64, LARGE_BATCH = 128 };
+bool suits_lanes(const shoal_context *context, shoal_type type, i64 rows, i64 columns, i64 matrices,
+                 lane_cost cost) {
+    enum { ALWAYS = 8, SMALL = 64 * 64 };
     if (MAX(rows, columns) <= ALWAYS) return true;
     const int lanes = cpu_lanes(type);
     const i64 numbers = rows * columns * (is_complex(type) ? 2 : 1);
     const i64 largest = chosen == AVX2 && !is_complex(type) ? cost.largest_with_avx2 : cost.largest_side;
-    if (numbers > SMALL && (numbers > largest * largest || matrices < LARGE_BATCH)) return false;
+    if (numbers > largest * largest) return false;
     const double side = fmin((double)(rows + columns) / 2, 1.5 * sqrt((double)(rows * columns)));
     const double for_a_group = cost.least + side / cost.side_for_a_matrix * sqrt(lanes / 8.0);
-    const i64 groups = CEIL_DIV(matrices, lanes);
-    return (double)groups * for_a_group <= (double)matrices;
+    const i64 threads = numbers > SMALL ? allowed_threads(context) : 1;
+    const i64 groups_each = CEIL_DIV(matrices, lanes * threads), matrices_each = CEIL_DIV(matrices, threads);
+    return (double)groups_each * for_a_group <= (double)matrices_each;
 }
 
 /* OpenMP and OpenBLAS end the process if they cannot map a stack or a buffer, so this is asked first. */

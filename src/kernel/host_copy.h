@@ -81,6 +81,18 @@ static bool copy_in(view near, view far, i64 rows, i64 columns) {
     return shows_non_finite(move_matrix(INTO_SCRATCH, far, near, rows, columns));
 }
 
+enum { TRIANGLE_BAND = 64 }; /* rows that are copied together, up to the end of their diagonal block */
+
+/* A lower triangle, and some of what is just above it. */
+INLINE bool copy_in_lower(view near, view far, int n) {
+    bool suspect = false;
+    for (int top = 0; top < n; top += TRIANGLE_BAND) {
+        const int end = MIN(top + TRIANGLE_BAND, n);
+        suspect |= copy_in(from(near, top, 0), from(far, top, 0), end - top, end);
+    }
+    return suspect;
+}
+
 static void copy_out(view far, view near, i64 rows, i64 columns) {
     move_matrix(OUT_OF_SCRATCH, far, near, rows, columns);
 }

@@ -20,6 +20,14 @@ typedef struct {
 
 INLINE bool is_by_halves(holding h) { return !IS_COMPLEX && h.a.row_step != 1; }
 
+/* Tells whether it saw a NaN or an Inf, which may be outside the part that is read. */
+static bool copy_in_what_is_read(view near, view far, lu_form form) {
+    if (form.task != SUBSTITUTE || (form.steps.lower && form.steps.upper))
+        return copy_in(near, far, form.rows, form.columns);
+    return form.steps.lower ? copy_in_lower(near, far, form.rows)
+                            : copy_in_lower(transposed(near), transposed(far), form.rows);
+}
+
 static bool reads_non_finite(view a, lu_form form) {
     if (form.task != SUBSTITUTE) return true;
     const substitution s = form.steps;
@@ -69,7 +77,7 @@ static bool take_pivots(const lu_job *job, i64 index, holding h) {
 static int prepare(const lu_job *job, i64 index, holding *h) {
     const lu_form form = job->form;
     const view source = view_of(&job->batch, &job->a, index);
-    if (copy_in(h->a, source, form.rows, form.columns) && reads_non_finite(h->a, form)) return NOT_FINITE;
+    if (copy_in_what_is_read(h->a, source, form) && reads_non_finite(h->a, form)) return NOT_FINITE;
     if (form.task != SUBSTITUTE && !factor(source, h, form)) return NOT_FINITE;
     if (!take_pivots(job, index, *h)) return BAD_PIVOTS;
     if (form.task != SUBSTITUTE || divides(form.steps))

@@ -81,7 +81,9 @@ static bool gains_from_lanes(shoal_type type, int n, int k, i64 matrices) {
     const bool fills_wide_vectors =
         !is_complex(type) && lanes * type_size(type) == WIDE_VECTOR_BYTES && n % lanes == 0;
     if (n > MOST_ROWS_IN_LANES || (MIN(n, k) >= LEAST_ROWS_IN_TILES && fills_wide_vectors)) return false;
-    return 2 * matrices >= lanes;
+    const int least_percent_filled = MIN(2 * n + (is_complex(type) ? 40 : 30), 90);
+    const i64 places = ROUND_UP(matrices, lanes);
+    return (double)matrices * 100 >= (double)places * least_percent_filled;
 }
 
 syrk_cpu_plan plan_syrk_for_cpu(shoal_type type, const syrk_job *job, int threads) {
