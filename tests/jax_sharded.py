@@ -89,6 +89,13 @@ def test_broadcast_batches_and_sharded_matrices_are_right(kind):
     np.testing.assert_allclose(shoal.inv(by_rows), shoal.inv(a), atol=1e-5)
 
 
+def test_info_of_a_shared_factor_is_sharded_as_the_solutions():
+    b = jax.device_put(np.ones((8, 12, 2), np.float32), NamedSharding(mesh_of(AxisType.Auto), P("x")))
+    for _ in range(2):
+        _, info = shoal.solve(-jnp.eye(12), b, "pos", return_info=True)
+        assert (info.sharding.spec, info.tolist()) == (P("x"), [1] * 8)
+
+
 def draws(key):
     return [
         random.normal(key, 4000),

@@ -244,3 +244,14 @@ def test_any_shape_rank_and_layout(backend):
         assert passes(a, b, shoal.lstsq(a, b))
 
     holds()
+
+
+@pytest.mark.only("cpu", "cuda")
+@pytest.mark.parametrize("dropped", [0, 3])
+def test_residuals_are_the_least_even_where_the_solution_is_huge(backend, dropped):
+    u, v = (np.linalg.qr(normal((n, n), np.float64))[0] for n in (80, 40))
+    values = np.append(np.logspace(0, -4.8, 40 - dropped), [0] * dropped)
+    a, b = u[:, :40] * values @ v, u[:, : 40 - dropped].sum(1) + 0.01 * u[:, 40]
+    result = shoal.lstsq(a.astype(np.float32), b.astype(np.float32))
+    assert result.rank == 40 - dropped
+    assert result.residuals < 1e-3

@@ -134,3 +134,12 @@ def test_one_matrixs_scalars_stay_scalars():
     for _ in range(3):
         (det, info), rank = shoal.det(a, return_info=True), shoal.lstsq(a, a + 1).rank
         assert (type(det), det, type(info), type(rank), rank) == (np.float64, 6, np.ndarray, np.int32, 2)
+
+
+def test_jax_can_look_for_nan():
+    jax = need("jax")
+    singular = jax.numpy.zeros((2, 2))
+    with jax.debug_nans(True):
+        for _ in range(2):
+            with pytest.raises(FloatingPointError):
+                shoal.inv(singular)

@@ -123,9 +123,10 @@ def replayed(function: Function) -> Function:
             replay = adapter.compiled(
                 _on_flat_arguments(function, args, kwargs), function.__name__, constants
             )
-            result = replay(arguments)
-            replays[key] = None if result is None else replay
-            return function(*args, **kwargs) if result is None else result
+            compiled = replay(arguments)
+            result = function(*args, **kwargs) if compiled is None else compiled
+            replays[key] = None if compiled is None else replay
+            return result
         steps: list[Run | None] = []
         token = _steps.set(steps)
         try:

@@ -28,7 +28,8 @@ def _by_cholesky(call: Call, a: Input, lower: bool, shared: bool, with_info: boo
         return call.solve([a], (int(lower),), False, with_info)
     factor, factoring_info = cholesky(a.array, not lower, return_info=True)
     x, info = call.solve([Input("a", factor, 2)], (int(lower),), False, with_info)
-    return x, 0 * info + factoring_info if with_info else None
+    # A failed factor is NaN, so its solves say -1. The product has their batch, and its sharding.
+    return x, -info * factoring_info if with_info else None
 
 
 @replayed

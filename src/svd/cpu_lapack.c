@@ -148,8 +148,8 @@ static void store_solutions(const svd_job *job, i64 index, holding h, view c, re
     }
 }
 
-/* Whether gelsd can serve, which turns B and so never forms U. It rounds tiny values up, ignores an `rcond`
- * of 1, and has workspaces that fit in gesdd's only from some size. */
+/* gelsd turns B, and so never forms U. It rounds tiny values up, ignores an `rcond` of 1, and has workspaces
+ * that fit in gesdd's only from some size. */
 static bool spares_u(const svd_job *job, lapack_memory m) {
     const svd_form form = job->form;
     const bool is_few = job->right_hand_sides > 0 && job->right_hand_sides <= MIN(form.chunk, form.n);
@@ -157,35 +157,43 @@ static bool spares_u(const svd_job *job, lapack_memory m) {
            job->rcond > power_of_two(2 - MANTISSA_BITS) && (real)job->rcond < 1;
 }
 
-/* Leaves the values in `d`, and the only chunk ready to store. True if it did not converge. */
-static bool solve_without_u(const svd_job *job, i64 index, holding h, lapack_memory m, chunk *part,
-                            int *rank) {
+/* Leaves the values in `d`, and the only chunk ready to store. At a short rank gelsd has no residuals, so
+ * then it restores A and gives false. */
+static bool solve_without_u(const svd_job *job, i64 index, holding h, lapack_memory m, chunk *part) {
     const svd_form form = job->form;
     const int equations = side_rows(form, side_of_u(form)), unknowns = side_rows(form, side_of_w(form));
     const view kept = h.sides[LONG_SIDE], a = form.wide ? make_view(h.a.data, 1, form.n) : h.a;
-    const view both = form.wide ? h.x : h.b; /* B and then X */
+    const view both = form.wide ? h.x : h.b; /* B, and then X above the residuals' coordinates */
     copy_in(kept, h.a, form.rows, form.n);
     if (form.wide) copy_in(a, transposed(kept), equations, unknowns);
     take_chunk(job, index, h, part);
     if (form.wide) copy_in(both, h.b, equations, part->columns);
-    for (int j = 0; j < part->columns; j++) /* it scales B as a whole, so one NaN would spoil all */
-        if (shows_non_finite(trace_run(at(both, 0, j), equations)))
-            memset(at(both, 0, j), 0, equations * sizeof(scalar));
+    bool is_bad[WIDEST_CHUNK] = {};
+    for (int j = 0; j < part->columns; j++) { /* it scales B as a whole, so one NaN would spoil all */
+        is_bad[j] = shows_non_finite(trace_run(at(both, 0, j), equations));
+        if (is_bad[j]) memset(at(both, 0, j), 0, equations * sizeof(scalar));
+    }
 
     const int lda = (int)a.column_step, ldb = (int)both.column_step, lwork = (int)m.work;
-    int info = 0;
-    ROUTINE(gelsd)(&equations, &unknowns, &part->columns, a.data, &lda, both.data, &ldb, h.d,
-                   &(real){(real)job->rcond}, rank, a.data + m.work_at, &lwork,
+    const int columns = part->columns;
+    int rank = 0, info = 0;
+    ROUTINE(gelsd)(&equations, &unknowns, &columns, a.data, &lda, both.data, &ldb, h.d,
+                   &(real){(real)job->rcond}, &rank, a.data + m.work_at, &lwork,
                    REAL_WORK((real *)(a.data + m.real_work_at))(int *)(a.data + m.integer_work_at), &info);
+    if (info || rank < form.n || !counts_in_rank(h.d[form.n - 1], h.d[0], job->rcond)) {
+        copy_in(h.a, kept, form.rows, form.n);
+        return false;
+    }
 
-    if (!form.wide) copy_in(h.x, both, unknowns, part->columns);
-    take_chunk(job, index, h, part);
-    for (int j = 0; j < part->columns; j++)
-        if (shows_non_finite(trace_run(at(h.b, 0, j), equations)))
-            fill_with_nan(from(h.x, 0, j), unknowns, 1);
-    multiply(form.wide ? "TN" : "NN", -1, kept, h.x, 1, h.b, equations, part->columns, unknowns);
-    conjugate_all(transposed(h.x), part->columns, unknowns);
-    return info != 0;
+    if (!form.wide) copy_in(h.x, both, unknowns, columns);
+    conjugate_all(transposed(h.x), columns, unknowns);
+    for (int j = 0; j < columns; j++) {
+        memset(at(h.b, 0, j), 0, form.n * sizeof(scalar));
+        if (!is_bad[j]) continue;
+        fill_with_nan(from(h.x, 0, j), unknowns, 1);
+        *at(h.b, 0, j) = scalar_nan();
+    }
+    return true;
 }
 
 static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scalar *elements) {
@@ -194,13 +202,11 @@ static void run_matrix(const svd_job *job, i64 index, lapack_memory memory, scal
     const view spare = make_view(elements + memory.spare_at, 1, memory.held.steps[SHORT_SIDE]);
     copy_in(h.a, view_of(&job->batch, &job->a, index), form.rows, form.n);
     const measures m = scale_matrix(transposed(h.a), form.n, form.rows);
-    const bool is_solved = !m.non_finite && spares_u(job, memory);
-    chunk only = {.first = 0};
-    int solved_rank = 0;
-    const int info = info_of(m, is_solved ? solve_without_u(job, index, h, memory, &only, &solved_rank)
-                                          : !m.non_finite && decompose(h, form, memory, spare));
-    const int counted = finish_values(job, h, form, m, info),
-              rank = is_solved && !info ? solved_rank : counted;
+    chunk only = {};
+    const bool is_solved =
+        !m.non_finite && spares_u(job, memory) && solve_without_u(job, index, h, memory, &only);
+    const int info = info_of(m, !is_solved && !m.non_finite && decompose(h, form, memory, spare));
+    const int rank = finish_values(job, h, form, m, info);
     store_info(&job->batch, &job->info, index, info);
     store_info(&job->batch, &job->rank, index, rank);
     for (int k = 0; job->values.data && k < form.n; k++)

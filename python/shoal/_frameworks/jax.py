@@ -79,7 +79,7 @@ class Adapter(CompilingFramework):
         def replay(arguments: Sequence[Array]) -> Any:
             try:
                 return jitted(*arguments)
-            except TypeError:  # it needs an array's values, or else will say why not
+            except (TypeError, ValueError):  # it needs an array's values, or else will say why not
                 return None
 
         return replay

@@ -79,7 +79,8 @@ def _eagerly(*arrays: Array, kernel: Kernel) -> list[Array]:
 
 
 def _run(*arrays: Array, kernel: Kernel) -> list[Array]:
-    with jax.disable_jit(False):
+    # To find where a NaN arose, JAX would run this again for ever.
+    with jax.disable_jit(False), jax.debug_nans(False), jax.debug_infs(False):
         return list(_eagerly(*arrays, kernel=kernel))
 
 
