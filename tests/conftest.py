@@ -42,6 +42,8 @@ def pytest_configure(config):
 def why_not(name):
     if backends.is_sanitized() != (name in backends.SANITIZED):
         return "runs in the other pass of ./test"
+    if name == "cpu-avx2" and "avx2" in backends.open_context("cpu").describe().split():
+        return "it is this processor's best, and so runs as cpu"
     try:
         backends.open_context(name)
     except RuntimeError as error:
