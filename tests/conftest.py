@@ -36,7 +36,9 @@ def pytest_addoption(parser):
 def pytest_configure(config):
     config.addinivalue_line("markers", "sanitized: needs the sanitized test library")
     config.addinivalue_line("markers", "only(*prefixes): runs on the back ends whose names start so")
-    config.addinivalue_line("markers", "sampled(step): an emulator or a compiler gets one case in so many")
+    config.addinivalue_line(
+        "markers", "sampled(step): but for cpu, cuda and hip, a back end gets one case in so many"
+    )
 
 
 def why_not(name):
@@ -82,13 +84,11 @@ def left_for_thorough(items):
     costly = defaultdict(list)
     for item in items:
         marker = item.get_closest_marker("sampled")
-        if (
-            marker
-            and hasattr(item, "callspec")
-            and item.callspec.params.get("backend", "emu").startswith("emu")
-        ):
-            costly[item.originalname, marker.args[0]].append(item)
-    for (name, step), own in costly.items():
+        if marker and hasattr(item, "callspec"):
+            backend = item.callspec.params.get("backend", "")
+            if backend not in ("cpu", "cuda", "hip"):
+                costly[item.originalname, marker.args[0], backend.rstrip("0123456789")].append(item)
+    for (name, step, _), own in costly.items():
         first = zlib.crc32(name.encode()) % min(step, len(own))
         yield from (item for place, item in enumerate(own) if place % step != first)
 

@@ -8,7 +8,7 @@ import shoal
 from bench.accuracy import LIMIT, det_ratio, inverse_ratio, lu_ratio, permutation, slogdet_ratio, solve_ratio
 from tests.matrices import cases, low_rank, normal, regular_families, singular_families, well_conditioned
 
-pytestmark = pytest.mark.sampled(5)
+pytestmark = pytest.mark.sampled(7)
 
 SQUARES = [1, 2, 3, 4, 5, 6, 7, 8, 9, 12, 16, 17, 23, 32, 33, 37, 48, 49, 64, 65, 96, 97, 128, 129]
 OBLONGS = [

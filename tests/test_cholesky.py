@@ -23,6 +23,8 @@ from tests.matrices import (
     same_bits,
 )
 
+pytestmark = pytest.mark.sampled(2)
+
 BOUNDARIES = [
     *in_type(np.float32, 11, 12, 65, 256, 257),
     *in_type(np.float64, 192, 193),

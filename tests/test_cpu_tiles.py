@@ -9,7 +9,11 @@ from bench.accuracy import EIGH_LIMIT, LIMIT
 from tests import matrices
 from tests.subjects import RESULTS
 
-pytestmark = [pytest.mark.only("cpu"), pytest.mark.parametrize("dtype", [np.float32, np.float64])]
+pytestmark = [
+    pytest.mark.only("cpu"),
+    pytest.mark.sampled(3),
+    pytest.mark.parametrize("dtype", [np.float32, np.float64]),
+]
 oblongs = pytest.mark.parametrize(
     "shape", [(17, 40), (45, 33), (65, 200), (200, 65), (81, 95), (143, 79)], ids=str
 )

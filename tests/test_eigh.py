@@ -20,6 +20,8 @@ from tests.matrices import (
 )
 from tests.subjects import EIGH_METHODS
 
+pytestmark = pytest.mark.sampled(2)
+
 every_method = pytest.mark.parametrize("method", METHODS)
 
 

@@ -13,7 +13,7 @@ from bench.accuracy import EIGH_LIMIT, LIMIT, eigh_ratios, lu_ratio, qr_ratios, 
 from tests.matrices import LAYOUTS, TYPES, cases, hermitian, in_type, normal, same_bits, well_conditioned
 from tests.subjects import RESULTS
 
-pytestmark = pytest.mark.sampled(7)
+pytestmark = pytest.mark.sampled(9)
 
 
 def all_same(first, second):

@@ -11,7 +11,7 @@ from shoal import _frameworks
 from shoal._frameworks.numpy import Adapter
 from tests import backends
 
-pytestmark = [pytest.mark.sanitized, pytest.mark.sampled(5)]
+pytestmark = [pytest.mark.sanitized, pytest.mark.sampled(7)]
 
 
 @pytest.fixture
@@ -91,7 +91,7 @@ def test_qr_and_eigh_compile_and_keep_to_their_scratch(scratch_totals, n, dtype)
     assert max(scratch_totals) <= (0 if n <= 8 else 256 << 20)
 
 
-@pytest.mark.parametrize(("architecture", "n", "dtype"), [(80, 4, "c8"), (90, 32, "f4"), (90, 300, "f8")])
+@pytest.mark.parametrize(("architecture", "n", "dtype"), [(80, 4, "c8"), (90, 300, "f8"), (90, 32, "f4")])
 def test_cholesky_and_svd_compile_and_keep_to_their_scratch(scratch_totals, n, dtype):
     a = a_gibibyte_of(n, n, dtype)
     shoal.solve(a, a[..., :1], "pos")

@@ -17,6 +17,8 @@ from tests.matrices import (
     same_bits,
 )
 
+pytestmark = pytest.mark.sampled(2)
+
 SQUARES = [1, 2, 3, 4, 5, 8, 9, 11, 12, 13, 16, 17, 32, 33, 48, 64, 65, 96, 97, 128, 129]
 OBLONGS = [
     (1, 5),

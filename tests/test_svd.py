@@ -22,6 +22,8 @@ from tests.matrices import (
     normal,
 )
 
+pytestmark = pytest.mark.sampled(2)
+
 SHAPES = [1, 2, 3, 4, 8, 9, 33, (1, 5), (5, 1), (3, 5), (8, 5), (20, 13), (13, 20), (160, 7)]
 BOUNDARIES = [
     *in_type(
