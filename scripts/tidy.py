@@ -7,6 +7,9 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+Variant = tuple[str, list[str]]  # macros, and other options
+
+THOROUGH = "--thorough" in sys.argv
 HOST = '_GNU_SOURCE SHOAL_VERSION="" OPENBLAS_PREFIX= HOST_COMPILER="" SOURCE_DIR="" TESTS_DIR=""'
 GPU = "WARP=32 BATCH_DIMS=2 ROWS=5 COLUMNS=5 A_LAYOUT=6 RESULT_LAYOUT=1"
 GRID = "THREADS=256 ROW_LANES=2 COLUMN_LANES=4 STAGE=2"
@@ -61,8 +64,7 @@ SHAPES = {
 }
 
 
-def variants(path: Path) -> list[tuple[str, list[str]]]:
-    """Macros and other options."""
+def variants(path: Path) -> list[Variant]:
     if path.name.startswith("gpu_"):
         shared, real, complex_ = CONSTANTS[path.parent.name]
         macros = f"{GPU} {shared} {SHAPES.get(str(path), '')}"
@@ -76,6 +78,11 @@ def variants(path: Path) -> list[tuple[str, list[str]]]:
     return [("", [])]
 
 
+def chosen(every: list[Variant], path: Path) -> list[Variant]:
+    """Files take turns at being real and complex."""
+    return every if THOROUGH else [every[len(str(path)) % len(every)]]
+
+
 def folder_in(package: str, folder: str) -> str:
     spec = importlib.util.find_spec(package)
     if not spec or not spec.origin:
@@ -86,7 +93,7 @@ def folder_in(package: str, folder: str) -> str:
 def main() -> None:
     gcc_headers = subprocess.check_output(["cc", "-print-file-name=include"], text=True).strip()
     common = ["-std=c23", "-Wall", "-Wextra", "-Iinclude", "-Isrc", "-Itests", "-idirafter", gcc_headers]
-    if "--thorough" not in sys.argv:
+    if not THOROUGH:
         common += ["-Xclang", "-analyzer-config", "-Xclang", "max-nodes=10000"]
     common += [
         "-isystem",
@@ -106,7 +113,7 @@ def main() -> None:
         ]
         for folder in ("src", "tests", "bench", "examples")
         for path in sorted(Path(folder).rglob("*.c"))
-        for macros, options in variants(path)
+        for macros, options in chosen(variants(path), path)
     ]
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         results = list(

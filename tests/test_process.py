@@ -51,9 +51,9 @@ def test_many_threads_at_once(backend, monkeypatch):
     assert all(same_bits(result, call()) for result, call in zip(results, work, strict=True))
 
 
-@pytest.mark.parametrize("n", [3, 24, 200])
-def test_cpu_threads_do_not_change_bits(n, monkeypatch):
-    a = normal((1_000_000 // n**2, n, n), np.float64)
+@pytest.mark.parametrize(("n", "batch"), [(3, 100_000), (24, 1700), (75, 4), (75, 8), (135, 16), (200, 25)])
+def test_cpu_threads_do_not_change_bits(n, batch, monkeypatch):
+    a = normal((batch, n, n), np.float64)
     results = []
     for threads in (1, 2, 0):
         context = shoal._library.Context("cpu")

@@ -71,7 +71,7 @@ cholesky_plan plan_cholesky(const shoal_context *context, shoal_type type, chole
     const i64 threads = allowed_threads(context);
     const lane_cost cost =
         form.task == SUBSTITUTE && right_hand_sides <= FEW_COLUMNS ? SUBSTITUTING : ELIMINATING;
-    if (suits_lanes(context, type, form.n, form.n, matrices, cost))
+    if (suits_lanes(type, form.n, form.n, matrices, cost))
         return (cholesky_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK};
     return (cholesky_plan){BLOCKED, .most_chunk = LAPACK_CHUNK, 2 * threads, MAX(LAPACK_CHUNK, form.n)};
 }

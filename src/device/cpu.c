@@ -37,9 +37,8 @@ const char *cpu_instructions(void) { return (const char *[]){"baseline", "avx2",
 
 /* Lanes need a batch that fills enough of them and, as matrices grow, that still leaves every core a group.
  */
-bool suits_lanes(const shoal_context *context, shoal_type type, i64 rows, i64 columns, i64 matrices,
-                 lane_cost cost) {
-    enum { ALWAYS = 8, SMALL = 64 * 64 };
+bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, lane_cost cost) {
+    enum { ALWAYS = 8, SMALL = 64 * 64, TYPICAL_THREADS = 8 };
     if (MAX(rows, columns) <= ALWAYS) return true;
     const int lanes = cpu_lanes(type);
     const i64 numbers = rows * columns * (is_complex(type) ? 2 : 1);
@@ -47,7 +46,7 @@ bool suits_lanes(const shoal_context *context, shoal_type type, i64 rows, i64 co
     if (numbers > largest * largest) return false;
     const double side = fmin((double)(rows + columns) / 2, 1.5 * sqrt((double)(rows * columns)));
     const double for_a_group = cost.least + side / cost.side_for_a_matrix * sqrt(lanes / 8.0);
-    const i64 threads = numbers > SMALL ? allowed_threads(context) : 1;
+    const i64 threads = numbers > SMALL ? TYPICAL_THREADS : 1; /* the true count would change the bits */
     const i64 groups_each = CEIL_DIV(matrices, lanes * threads), matrices_each = CEIL_DIV(matrices, threads);
     return (double)groups_each * for_a_group <= (double)matrices_each;
 }

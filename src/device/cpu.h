@@ -39,8 +39,7 @@ constexpr lane_cost SUBSTITUTING = {2.7, 11, 192, 192};
 
 /* Whether a batch is faster in lanes than a matrix at a time. Up to 8×8 it always counts as so, so that the
    batch cannot change a matrix's bits. */
-bool suits_lanes(const shoal_context *context, shoal_type type, i64 rows, i64 columns, i64 matrices,
-                 lane_cost cost);
+bool suits_lanes(shoal_type type, i64 rows, i64 columns, i64 matrices, lane_cost cost);
 
 /* Steps between the lines of a matrix in scratch, which a large power of two would crowd into a few sets of
    the cache: in vectors with a matrix in each lane, and in the elements of one matrix. */

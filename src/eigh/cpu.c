@@ -22,7 +22,7 @@ shoal_status run_eigh_on_cpu(const shoal_context *context, shoal_type type, eigh
                      .count = job->batch.count,
                      .cost = 1 + bytes * (16 + form.n) / 25,
                      .shortest_side = form.n};
-    if (plan_eigh_for_cpu(context, type, form, job->batch.count) == LANE)
+    if (plan_eigh_for_cpu(type, form, job->batch.count) == LANE)
         return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
                             lane_memory_of(form, parts).elements);
     const i64 elements = single_memory_of(form, parts).elements;

@@ -40,7 +40,6 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
     return plan;
 }
 
-regime plan_eigh_for_cpu(const shoal_context *context, shoal_type type, eigh_form form, i64 matrices) {
-    return suits_lanes(context, type, form.n, form.n, matrices, (lane_cost){0.1, 30, 144, 128}) ? LANE
-                                                                                                : BLOCKED;
+regime plan_eigh_for_cpu(shoal_type type, eigh_form form, i64 matrices) {
+    return suits_lanes(type, form.n, form.n, matrices, (lane_cost){0.1, 30, 144, 128}) ? LANE : BLOCKED;
 }

@@ -24,4 +24,4 @@ eigh_plan plan_eigh_for_gpu(const gpu_device *gpu, shoal_type type, eigh_form fo
 int eigh_team_bytes(const gpu_device *gpu, int element_bytes, eigh_form form, grid team);
 
 /* LANE, or BLOCKED for one matrix at a time. */
-regime plan_eigh_for_cpu(const shoal_context *context, shoal_type type, eigh_form form, i64 matrices);
+regime plan_eigh_for_cpu(shoal_type type, eigh_form form, i64 matrices);

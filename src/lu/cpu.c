@@ -51,7 +51,7 @@ static shoal_status run_regime(const shoal_context *context, shoal_type type, lu
 }
 
 shoal_status run_lu_on_cpu(const shoal_context *context, shoal_type type, lu_job *job) {
-    const regime regime = plan_for_cpu(context, type, job->form, job->batch.count, job->right_hand_sides);
+    const regime regime = plan_for_cpu(type, job->form, job->batch.count, job->right_hand_sides);
     const i64 least = regime == LANE ? LANE_CHUNK : MAX(LAPACK_CHUNK, 4 * (i64)job->form.rows);
     const i64 wanted = (i64)allowed_threads(context) * (regime == LANE ? cpu_lanes(type) : 2);
     lu_job spans;

@@ -109,9 +109,8 @@ gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 
     return (gpu_plan){.regime = BLOCKED};
 }
 
-regime plan_for_cpu(const shoal_context *context, shoal_type type, lu_form form, i64 matrices,
-                    i64 right_hand_sides) {
+regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices, i64 right_hand_sides) {
     const lane_cost cost =
         form.task == SUBSTITUTE && right_hand_sides <= FEW_COLUMNS ? SUBSTITUTING : ELIMINATING;
-    return suits_lanes(context, type, form.rows, form.columns, matrices, cost) ? LANE : BLOCKED;
+    return suits_lanes(type, form.rows, form.columns, matrices, cost) ? LANE : BLOCKED;
 }

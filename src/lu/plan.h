@@ -16,5 +16,4 @@ typedef struct {
 gpu_plan plan_for_gpu(const gpu_device *gpu, shoal_type type, lu_form form, i64 right_hand_sides);
 
 /* LANE, or BLOCKED for LAPACK. */
-regime plan_for_cpu(const shoal_context *context, shoal_type type, lu_form form, i64 matrices,
-                    i64 right_hand_sides);
+regime plan_for_cpu(shoal_type type, lu_form form, i64 matrices, i64 right_hand_sides);

@@ -26,7 +26,7 @@ shoal_status run_qr_on_cpu(const shoal_context *context, shoal_type type, qr_job
                      .count = job->batch.count,
                      .cost = 1 + bytes * (8 + reflector_count(form)) / 50,
                      .shortest_side = reflector_count(form)};
-    if (plan_qr_for_cpu(context, type, form, job->batch.count) == LANE)
+    if (plan_qr_for_cpu(type, form, job->batch.count) == LANE)
         return run_in_lanes(context, work, type, is_packed(job) ? packed : lanes,
                             lane_memory_of(form, parts).elements);
     return run_in_lapack(context, work, type, lapack, lapack_memory_of(form).elements);

@@ -30,8 +30,7 @@ qr_plan plan_qr_for_gpu(const gpu_device *gpu, shoal_type type, qr_form form) {
     return (qr_plan){.regime = BLOCKED};
 }
 
-regime plan_qr_for_cpu(const shoal_context *context, shoal_type type, qr_form form, i64 matrices) {
-    return suits_lanes(context, type, form.rows, widest(form), matrices, (lane_cost){0.2, 36, 192, 144})
-               ? LANE
-               : BLOCKED;
+regime plan_qr_for_cpu(shoal_type type, qr_form form, i64 matrices) {
+    return suits_lanes(type, form.rows, widest(form), matrices, (lane_cost){0.2, 36, 192, 144}) ? LANE
+                                                                                                : BLOCKED;
 }

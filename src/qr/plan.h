@@ -18,4 +18,4 @@ qr_plan plan_qr_for_gpu(const gpu_device *gpu, shoal_type type, qr_form form);
 int qr_team_bytes(const gpu_device *gpu, int element_bytes, qr_form form, grid team);
 
 /* LANE, or BLOCKED for LAPACK. */
-regime plan_qr_for_cpu(const shoal_context *context, shoal_type type, qr_form form, i64 matrices);
+regime plan_qr_for_cpu(shoal_type type, qr_form form, i64 matrices);

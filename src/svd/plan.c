@@ -118,8 +118,7 @@ svd_plan plan_svd(const shoal_context *context, shoal_type type, svd_form form, 
     enum { LANE_CHUNK = 16 };
     if (context->gpu) return plan_compressing(context->gpu, type, form, right_hand_sides);
     const i64 threads = allowed_threads(context), n = form.n;
-    if (n == 0 ||
-        suits_lanes(context, type, form.rows, form.long_columns, matrices, (lane_cost){0.2, 26, 144, 136}))
+    if (n == 0 || suits_lanes(type, form.rows, form.long_columns, matrices, (lane_cost){0.2, 26, 144, 136}))
         return (svd_plan){LANE, .most_chunk = LANE_CHUNK, threads * cpu_lanes(type), LANE_CHUNK * (n + 1)};
     return (svd_plan){BLOCKED, .most_chunk = WIDEST_CHUNK, threads, MAX(WIDEST_CHUNK, 16 * n)};
 }
