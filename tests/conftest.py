@@ -39,6 +39,7 @@ def pytest_configure(config):
     config.addinivalue_line(
         "markers", "sampled(step): but for cpu, cuda and hip, a back end gets one case in so many"
     )
+    config.addinivalue_line("markers", "thorough: and those back ends get none")
 
 
 def why_not(name):
@@ -83,11 +84,13 @@ def left_for_thorough(items):
     """Each test starts from another case, so that between them they reach every regime."""
     costly = defaultdict(list)
     for item in items:
-        marker = item.get_closest_marker("sampled")
-        if marker and hasattr(item, "callspec"):
-            backend = item.callspec.params.get("backend", "")
-            if backend not in ("cpu", "cuda", "hip"):
-                costly[item.originalname, marker.args[0], backend.rstrip("0123456789")].append(item)
+        backend = item.callspec.params.get("backend", "") if hasattr(item, "callspec") else None
+        if backend in (None, "cpu", "cuda", "hip"):
+            continue
+        if item.get_closest_marker("thorough"):
+            yield item
+        elif marker := item.get_closest_marker("sampled"):
+            costly[item.originalname, marker.args[0], backend.rstrip("0123456789")].append(item)
     for (name, step, _), own in costly.items():
         first = zlib.crc32(name.encode()) % min(step, len(own))
         yield from (item for place, item in enumerate(own) if place % step != first)

@@ -10,6 +10,8 @@ from bench.accuracy import EIGH_LIMIT, LIMIT
 from tests.matrices import TYPES, Case, all_nan, definite, follows_the_sign_rule, hermitian, normal
 from tests.test_lstsq import lstsq_ratios
 
+pytestmark = pytest.mark.sampled(2)
+
 F32, F64, C64, C128 = TYPES
 
 

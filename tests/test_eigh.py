@@ -122,6 +122,7 @@ def test_jacobi_converges_when_asked_for_more_than_the_type_has(backend, case):
 
 
 @pytest.mark.only("cpu", "cuda")
+@pytest.mark.thorough
 def test_jacobi_converges_on_clusters_far_above_the_entries(backend):
     """The sine transform has only the eigenvalues ±√((n + 1) / 2)."""
     n = 542

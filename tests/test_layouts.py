@@ -50,6 +50,7 @@ def batch_for(backend, n):
         *in_type(np.float64, (3, 5), (100, 92)),
     ],
 )
+@pytest.mark.sampled(16)
 def test_layouts(backend, case):
     batch = batch_for(backend, case.rows)
     a, b = normal((batch, case.rows, case.columns), case.dtype), normal((batch, case.rows, 2), case.dtype)
@@ -240,6 +241,7 @@ def test_qr_and_eigh_of_any_shape_and_layout(backend):
     holds()
 
 
+@pytest.mark.thorough
 def test_any_shape_and_layout(backend):
     @settings(max_examples={"cpu": 300, "emu32": 7, "emu64": 7}.get(backend.name, 15))
     @given(

@@ -12,7 +12,7 @@ import shoal
 from bench.accuracy import LIMIT, module_of, precise
 from tests.matrices import LAYOUTS, TYPES, all_nan, cases, families_of_any_rank, in_type, normal, same_bits
 
-pytestmark = pytest.mark.sampled(2)
+pytestmark = pytest.mark.sampled(3)
 
 SOME_SHAPES = [(3, 5), (8, 5), (20, 13), (13, 20), (160, 7), *in_type(np.float64, (92, 100))]
 SHAPES = [1, 3, (5, 1), (1, 5), 33, *SOME_SHAPES, *in_type(np.float64, (900, 35), (35, 900))]

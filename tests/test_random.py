@@ -22,6 +22,7 @@ FLOATS = ["float16", "bfloat16", "float32", "float64"]
 # Relative to JAX, whose logarithm rounds differently.
 NORMAL_EPSILONS = {"float64": 24, "complex128": 24, "float32": 4, "complex64": 4, "float16": 2, "bfloat16": 2}
 
+pytestmark = pytest.mark.sampled(2)
 native = pytest.mark.only("cpu", "cuda")  # each new kernel costs an emulator a compile
 
 
