@@ -68,3 +68,12 @@ def test_what_a_neighbour_leaves_in_scratch_changes_no_bit(backend, dtype, subje
     a[0], a[1, -1, 0], a[2] = np.nan, np.inf, 0
     for result, expected in zip(RESULTS[subject](a, b), alone, strict=True):
         assert matrices.same_bits(result[3:], expected)
+
+
+@pytest.mark.sampled(1)
+def test_products_large_enough_to_pack(backend, dtype):
+    a = matrices.normal((1, 331, 331), dtype)
+    positive = matrices.definite(a)
+    assert accuracy.cholesky_ratio(positive, shoal.cholesky(positive)) < LIMIT
+    assert accuracy.lu_ratio(a, *shoal.lu_factor(a)) < LIMIT
+    assert accuracy.inverse_ratio(a, shoal.inv(a)) < LIMIT

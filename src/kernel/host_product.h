@@ -6,6 +6,16 @@
 #include "kernel/simd.h"
 #include "kernel/view.h"
 
+void ROUTINE(gemm)(const char *transa, const char *transb, const int *m, const int *n, const int *k,
+                   const scalar *alpha, const scalar *a, const int *lda, const scalar *b, const int *ldb,
+                   const scalar *beta, scalar *c, const int *ldc);
+
+/* Small tiles use too little of what they load from the outer caches, so OpenBLAS's packing pays. */
+INLINE bool is_worth_packing(int rows, int columns, int depth) {
+    enum { LEAST_SIDE = 64 };
+    return VECTOR_REGISTERS < 32 && MIN(MIN(rows, columns), depth) >= LEAST_SIDE;
+}
+
 /* Whether blocked steps on this product are faster than LAPACK's. They are not if OpenBLAS has been given
    threads, nor in the baseline build, whose vectors have no fused product. */
 INLINE bool prefers_tiles(int rows, int columns) {
@@ -18,7 +28,7 @@ enum {
     COLUMN_VECTORS = 4,
     TILE_VECTORS = VECTOR_REGISTERS / 8,
     TILE_COLUMNS = VECTOR_REGISTERS == 32 ? 4 : 6,
-    TILE_DEPTH = VECTOR_REGISTERS == 32 ? 96 : 192
+    TILE_DEPTH = 96
 };
 
 /* The last of the vectors has `count` numbers. Summing apart from C rounds less where C is the larger. */
@@ -70,6 +80,14 @@ INLINE void subtract_strips(view c, view a, view b, int most_vectors, int rows, 
 
 /* The columns of C and A are runs of memory, and B has any steps. */
 static void subtract_by_tiles(view c, view a, view b, int rows, int columns, int depth) {
+    if (is_worth_packing(rows, columns, depth) &&
+        MIN(MIN(c.column_step, a.column_step), MIN(b.row_step, b.column_step)) == 1) {
+        const int steps[] = {(int)a.column_step, (int)MAX(b.row_step, b.column_step), (int)c.column_step};
+        const scalar factors[] = {scalar_of(-1), scalar_of(1)};
+        ROUTINE(gemm)("N", b.row_step == 1 ? "N" : "T", &rows, &columns, &depth, factors, a.data, steps,
+                      b.data, steps + 1, factors + 1, c.data, steps + 2);
+        return;
+    }
     c.row_step = a.row_step = 1;
     for (int k = 0; k < depth; k += TILE_DEPTH)
         subtract_strips(c, from(a, 0, k), from(b, k, 0), TILE_VECTORS, rows, columns,

@@ -20,9 +20,6 @@ void ROUTINE(gesvd)(const char *jobu, const char *jobvt, const int *m, const int
 void ROUTINE(gelsd)(const int *m, const int *n, const int *nrhs, scalar *a, const int *lda, scalar *b,
                     const int *ldb, real *s, const real *rcond, int *rank, scalar *work, const int *lwork,
                     REAL_WORK(real *rwork) int *iwork, int *info);
-void ROUTINE(gemm)(const char *transa, const char *transb, const int *m, const int *n, const int *k,
-                   const scalar *alpha, const scalar *a, const int *lda, const scalar *b, const int *ldb,
-                   const scalar *beta, scalar *c, const int *ldc);
 
 #if !IS_COMPLEX
 void ROUTINE(gebrd)(const int *m, const int *n, scalar *a, const int *lda, real *d, real *e, scalar *tauq,
